@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/sparsefft/engine/multi_gpu_sparse_fft.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace gr::sparsefft {
+
+struct ChunkReport {
+    //! The chunk's first sample in the stream.
+    std::uint64_t start = 0;
+    //! False if NaN or infinity was among the samples read. The result then has no lines
+    //! or bands, and its levels are NaN.
+    bool finite = true;
+    SparseFFTResult result;
+};
+
+/*!
+ * \brief Cuts a stream into overlapping chunks and reports on each, in order.
+ *
+ * It runs on the devices of the engine that it is made from, with that engine's options
+ * and seed, and counts its own chunks from 0. It copies only the samples that the plan
+ * reads. One thread drives it; retarget() and plan() may be called from any.
+ */
+class ChunkStream
+{
+public:
+    //! `on_report` is called on a device's thread when the next report becomes ready. It
+    //! must not call the stream.
+    ChunkStream(const MultiGPUSparseFFT& engine,
+                std::int64_t fft_size,
+                SampleType type,
+                std::function<void()> on_report = {});
+    ~ChunkStream();
+
+    //! Takes samples from the front, and returns how many. It stops short, and never
+    //! waits, when the most chunks are in flight: pop a report, then offer the rest.
+    std::size_t feed(SampleView samples);
+
+    //! Marks a gap: unfinished chunks are given up, and the next starts at position().
+    void restart();
+
+    //! Plans for other targets, from the next chunk that is begun. Throws on a bad one.
+    void retarget(const SparseFFTConfig& targets);
+
+    //! The oldest report, valid until pop(), or null if it is not ready in `timeout`.
+    const ChunkReport* front(std::chrono::microseconds timeout = {});
+    void pop();
+
+    //! Whole chunks that have not been popped, and the most there can be.
+    std::size_t in_flight() const;
+    std::size_t max_in_flight() const;
+
+    //! How many samples have been taken.
+    std::uint64_t position() const;
+    //! No report still to come starts before this sample.
+    std::uint64_t reported_until() const;
+
+    PlanSummary plan() const;
+
+private:
+    class Impl;
+    std::unique_ptr<Impl> d_impl;
+};
+
+} // namespace gr::sparsefft

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace gr::sparsefft {
+
+inline constexpr std::int64_t min_fft_size = 16;
+inline constexpr std::int64_t max_fft_size = std::int64_t{ 1 } << 28;
+inline constexpr std::int64_t max_sparsity = 65536;
+
+//! `automatic` is called "auto" everywhere but in C++, where that is a keyword.
+enum class Algorithm { automatic, sublinear, pruned, dense };
+enum class Backend { automatic, cuda, cpu };
+enum class Normalization { none, backward, forward, ortho };
+
+std::string_view to_string(Algorithm algorithm);
+std::string_view to_string(Backend backend);
+std::string_view to_string(Normalization normalization);
+
+//! What to look for.
+struct SparseFFTConfig {
+    //! The most lines reported.
+    std::int64_t sparsity = 10;
+    Algorithm algorithm = Algorithm::automatic;
+    //! The weakest line to find, as its power over the stream's total noise power.
+    double min_snr_db = -20;
+    //! The shortest burst that must be seen, in samples. 0: signals last the chunk.
+    std::int64_t min_burst = 0;
+};
+
+//! How the devices compute.
+struct GpuConfig {
+    Backend backend = Backend::automatic;
+    bool enable_double_precision = false;
+    //! Fixes the sampling patterns. Without it, each engine draws its own.
+    std::optional<std::uint64_t> random_seed;
+};
+
+struct GpuFftConfig {
+    //! Scales a result's `values`.
+    Normalization normalization = Normalization::none;
+};
+
+struct MultiGPUConfig {
+    SparseFFTConfig base_config;
+    GpuConfig gpu;
+    GpuFftConfig fft;
+    //! The most devices used. 0: all.
+    std::int64_t max_devices = 0;
+    //! Samples that consecutive chunks of a stream share.
+    std::int64_t chunk_overlap = 0;
+};
+
+//! Throws std::invalid_argument, which names the option and what is allowed.
+void validate(const MultiGPUConfig& config);
+
+//! Also checks `fft_size`, and the options that depend on it in a stream.
+void validate(const MultiGPUConfig& config, std::int64_t fft_size);
+
+} // namespace gr::sparsefft

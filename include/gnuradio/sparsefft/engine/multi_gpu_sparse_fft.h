@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/sparsefft/engine/config.h>
+#include <gnuradio/sparsefft/engine/device_info.h>
+#include <gnuradio/sparsefft/engine/result.h>
+#include <gnuradio/sparsefft/engine/samples.h>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace gr::sparsefft {
+
+class Context;
+class Transformer;
+
+/*!
+ * \brief Finds the spectral lines and bands of signals, on the selected devices.
+ *
+ * Successive transforms count as chunks 0, 1, 2, ... for the sampling pattern. The plan
+ * for the latest length and sample type is kept. Every method is thread-safe, and
+ * transforms on one engine take turns.
+ *
+ * A bad option or input throws std::invalid_argument, and a missing back end
+ * std::runtime_error.
+ */
+class MultiGPUSparseFFT
+{
+public:
+    explicit MultiGPUSparseFFT(const MultiGPUConfig& config = {});
+    MultiGPUSparseFFT(MultiGPUSparseFFT&&) noexcept;
+    MultiGPUSparseFFT& operator=(MultiGPUSparseFFT&&) noexcept;
+    ~MultiGPUSparseFFT();
+
+    const MultiGPUConfig& config() const;
+
+    //! Finds and selects devices. Whatever needs them calls it if nobody has.
+    void initialize();
+    std::vector<GPUDeviceInfo> get_devices() const;
+    std::vector<GPUDeviceInfo> get_selected_devices() const;
+    PerformanceStats get_performance_stats() const;
+    void reset_performance_history();
+
+    //! The plan for signals of this length, without running it.
+    PlanSummary plan(std::size_t fft_size, SampleType type = SampleType::complex64) const;
+
+    SparseFFTResult sparse_fft(SampleView samples);
+    //! Reuses the storage of `result`, so that a loop allocates nothing.
+    void sparse_fft(SampleView samples, SparseFFTResult& result);
+    SparseFFTResult sparse_fft(SampleReader& reader);
+
+    //! Transforms consecutive rows of `row_size` samples on all selected devices.
+    std::vector<SparseFFTResult> sparse_fft_batch(SampleView rows, std::size_t row_size);
+
+private:
+    friend class ChunkStream;
+
+    std::shared_ptr<Context> d_context;
+    std::unique_ptr<Transformer> d_transformer;
+};
+
+} // namespace gr::sparsefft

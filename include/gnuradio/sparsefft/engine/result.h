@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/sparsefft/engine/config.h>
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace gr::sparsefft {
+
+inline constexpr std::size_t floor_steps = 256;
+
+//! Stands for a power of exactly zero, so that every level in dB is finite.
+inline constexpr double silence_db = -400;
+
+//! Energy above the noise that no line explains. Edges are in cycles per sample.
+struct Band {
+    double low = 0;
+    double high = 0;
+    double power_db = 0;
+};
+
+//! What one chunk holds. The five vectors of lines run in step, strongest line first.
+struct SparseFFTResult {
+    //! Cycles per sample: in [-0.5, 0.5), or for real input in [0, 0.5].
+    std::vector<double> frequencies;
+    //! With the phase at the first sample. A full-scale tone has magnitude 1.
+    std::vector<std::complex<double>> amplitudes;
+    //! Each line's power over `floor_db` at its frequency.
+    std::vector<double> snr_db;
+    //! Each line's nearest DFT bin, in [0, N).
+    std::vector<std::int64_t> indices;
+    //! Each line's amplitude, scaled as a DFT value.
+    std::vector<std::complex<double>> values;
+
+    //! By lower edge. A narrow band can lie within a much wider one.
+    std::vector<Band> bands;
+    //! How many lines were found, those beyond `sparsity` too.
+    std::size_t estimated_sparsity = 0;
+    //! Total noise power in dBFS, without lines and bands.
+    double noise_db = silence_db;
+    //! The local floor from -0.5 (real input: 0) to 0.5, both ends included, as the
+    //! `noise_db` of white noise at that level.
+    std::array<double, floor_steps> floor_db{};
+
+    Algorithm algorithm = Algorithm::dense;
+    //! Distinct samples.
+    std::size_t samples_read = 0;
+    //! The weakest line that the plan finds.
+    double min_snr_db = 0;
+    //! The shortest burst that the plan is sure to see.
+    std::size_t min_burst = 0;
+    //! Seconds on the device.
+    double computation_time = 0;
+};
+
+//! What the options come to for one chunk length. It never depends on the samples.
+struct PlanSummary {
+    Algorithm algorithm = Algorithm::dense;
+    std::size_t frame_size = 0;
+    std::size_t frame_count = 0;
+    double min_snr_db = 0;
+    std::size_t min_burst = 0;
+};
+
+} // namespace gr::sparsefft

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "algorithm/cost.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace gr::sparsefft {
+namespace {
+
+// All in nanoseconds, fitted to benchmarks/engine.py on an AMD Zen 3 core.
+
+// FFTW's time for each point, with an estimated plan, from 2^9 points up. It climbs as
+// the transform outgrows each cache.
+constexpr int smallest_log2 = 9;
+constexpr std::array<double, 12> fft_point_ns{ 1.1, 1.5, 1.7, 2.7, 3.9, 4.3,
+                                               5.0, 5.3, 8.0, 12,  22,  32 };
+// For a length with a prime factor that FFTW has no codelet for.
+constexpr double awkward_length_penalty = 4;
+
+// Reading, windowing and squaring a sample.
+constexpr double sample_ns = 1.0;
+// The floor, the detector and the bands.
+constexpr double channel_ns = 2.0;
+constexpr double dense_line_ns = 400;
+constexpr double line_frame_ns = 60;
+// How many of the widest searches a line takes, the narrow ones counted in.
+constexpr double searches_per_line = 0.4;
+
+bool is_smooth(std::size_t size)
+{
+    for (const std::size_t prime : { 2U, 3U, 5U, 7U, 11U, 13U }) {
+        while (size % prime == 0) {
+            size /= prime;
+        }
+    }
+    return size == 1;
+}
+
+double fft_ns(std::size_t size)
+{
+    const auto points = static_cast<double>(size);
+    const long row = std::clamp(std::lround(std::log2(points)) - smallest_log2,
+                                0L,
+                                static_cast<long>(fft_point_ns.size()) - 1);
+    return points * fft_point_ns[static_cast<std::size_t>(row)] *
+           (is_smooth(size) ? 1 : awkward_length_penalty);
+}
+
+} // namespace
+
+double expected_seconds(const Plan& plan)
+{
+    const auto channels = static_cast<double>(plan.frame_size);
+    const auto frames = static_cast<double>(plan.frame_count);
+    const double frame_ns =
+        (fft_ns(plan.frame_size) + channels * sample_ns) * (plan.real_input() ? 0.6 : 1);
+    const double line_ns =
+        plan.algorithm == Algorithm::dense
+            ? dense_line_ns
+            : frames * line_frame_ns + searches_per_line * fft_ns(widest_search(plan));
+    return 1e-9 * (frames * frame_ns + channels * channel_ns +
+                   static_cast<double>(plan.sparsity) * line_ns);
+}
+
+std::size_t workspace_bytes(const Plan& plan)
+{
+    // The channels of every frame, and a few arrays of one frame's size.
+    const std::size_t real_bytes = plan.double_precision ? sizeof(double) : sizeof(float);
+    return (2 * plan.frame_count + 6) * plan.frame_size * real_bytes;
+}
+
+std::size_t search_span(const Plan& plan)
+{
+    std::size_t span = 1;
+    while (span < 2 * plan.fft_size) {
+        span *= 2;
+    }
+    return span;
+}
+
+std::size_t widest_search(const Plan& plan)
+{
+    return search_span(plan) / (plan.frame_size / 2);
+}
+
+} // namespace gr::sparsefft

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/plan.h"
+
+#include <gnuradio/sparsefft/engine/chunk_stream.h>
+#include <gnuradio/sparsefft/engine/device_info.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <vector>
+
+namespace gr::sparsefft {
+
+// One chunk on its way through a device.
+struct Task {
+    // The whole chunk, or if `gathered`, only the plan's extents, back to back.
+    const void* samples = nullptr;
+    bool gathered = false;
+    std::uint64_t pattern = 0;
+
+    // The device fills in all but `start`, or else `error`.
+    ChunkReport report;
+    std::exception_ptr error;
+};
+
+// A device's FFT plans and buffers for one plan. Only that device looks inside.
+class Workspace
+{
+public:
+    virtual ~Workspace() = default;
+};
+
+// Tasks of one plan that travel together. Its owner leaves it alone until finished().
+class Batch
+{
+public:
+    virtual ~Batch() = default;
+    // Called once, on whichever thread saw the work end, with no lock of the device held.
+    virtual void finished() = 0;
+
+    Workspace* workspace = nullptr;
+    std::vector<Task*> tasks;
+};
+
+// A GPU or one CPU core, shared by every engine in the process. All of it is thread-safe.
+// A result depends on the plan, the pattern and the samples, never on its batch.
+class Device
+{
+public:
+    virtual ~Device() = default;
+
+    virtual GPUDeviceInfo info() const = 0;
+
+    // Does all the planning and allocation that the plan's chunks will need.
+    virtual std::unique_ptr<Workspace> prepare(const Plan& plan) = 0;
+
+    // Queues a batch without waiting. Batches run in the order given.
+    virtual void submit(Batch& batch) = 0;
+
+    // For a caller who would only wait: an idle CPU core borrows the caller's thread,
+    // which saves two thread switches. Returns false, having done nothing, otherwise.
+    virtual bool try_run_here(Batch& /*batch*/) { return false; }
+};
+
+} // namespace gr::sparsefft

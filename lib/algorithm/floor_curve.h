@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/portable.h"
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+
+namespace gr::sparsefft {
+
+// A level around the spectrum, known at evenly spaced knots. Knot 0 is at 0 Hz.
+inline constexpr std::size_t floor_knots = 128;
+using FloorCurve = std::array<double, floor_knots>;
+
+inline double interpolate(const FloorCurve& curve, double frequency)
+{
+    const double position = (frequency < 0 ? frequency + 1 : frequency) * floor_knots;
+    const auto knot = static_cast<std::size_t>(position);
+    const double share = position - static_cast<double>(knot);
+    return (1 - share) * curve[knot % floor_knots] +
+           share * curve[(knot + 1) % floor_knots];
+}
+
+} // namespace gr::sparsefft

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Marks mathematics that the CPU and CUDA share. Such a function never allocates or
+// throws. It is always inlined, so that it takes on its caller's instruction set.
+#ifdef __CUDACC__
+#define SPARSEFFT_PORTABLE __host__ __device__ __forceinline__
+#else
+#define SPARSEFFT_PORTABLE __attribute__((always_inline)) inline
+#endif
+
+namespace gr::sparsefft {
+
+inline constexpr double pi = 3.14159265358979323846;
+
+// A channel's number. It may run past either end of the spectrum, which is a circle, so
+// that a range across 0 Hz or the band's edge needs no special case.
+using Channel = std::int64_t;
+
+SPARSEFFT_PORTABLE std::size_t wrapped(Channel channel, std::size_t count)
+{
+    if (static_cast<std::size_t>(channel) < count) {
+        return static_cast<std::size_t>(channel);
+    }
+    const auto size = static_cast<Channel>(count);
+    return static_cast<std::size_t>((channel % size + size) % size);
+}
+
+SPARSEFFT_PORTABLE Channel nearest_channel(double position)
+{
+    return static_cast<Channel>(position + (position < 0 ? -0.5 : 0.5));
+}
+
+// The shorter way round from `from` to `to`, with its sign.
+SPARSEFFT_PORTABLE double circular_offset(double from, double to, double circumference)
+{
+    const double offset = to - from;
+    return offset -
+           circumference * static_cast<double>(nearest_channel(offset / circumference));
+}
+
+template <class Real>
+SPARSEFFT_PORTABLE Real squared(Real value)
+{
+    return value * value;
+}
+
+template <class Real>
+SPARSEFFT_PORTABLE Real clamped(Real value, Real lowest, Real highest)
+{
+    return value < lowest ? lowest : (value > highest ? highest : value);
+}
+
+} // namespace gr::sparsefft

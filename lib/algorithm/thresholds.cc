@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "algorithm/thresholds.h"
+
+#include "algorithm/gates.h"
+#include "algorithm/statistics.h"
+#include "algorithm/window.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gr::sparsefft {
+namespace {
+
+// For each of the detectors: channels, bands and bursts.
+constexpr double false_alarms_per_chunk = 5e-4;
+
+// The running median spans an eighth of the rate, to follow a receiver's roll-off, but
+// enough channels to outvote a few lines. Single frames are noisier and need more.
+constexpr std::size_t floor_windows_per_spectrum = 8;
+constexpr std::size_t fewest_floor_channels = 48;
+constexpr std::size_t fewest_floor_bins = 192;
+// More values would not make the floor usefully more precise.
+constexpr std::size_t most_floor_values = 1024;
+
+// With thousands of frames the floor's own error, not the noise, limits detection.
+constexpr double lowest_active_level = 1.25;
+
+// 130 dB and 180 dB. A pure tone's rounding errors gather in a few channels, some 20 dB
+// under these. Float64 samples seldom come with a phase any cleaner.
+constexpr double float32_rounding = 1e-13;
+constexpr double float64_rounding = 1e-18;
+
+// Standard deviations of margin for a line at the worst place between two channels.
+constexpr double detection_margin = 2.6;
+// The coherence gates need this much signal, summed over the frames, in 99 cases of 100.
+constexpr double coherent_snr = 70;
+
+// The signal that lifts one frame's channel past both `threshold` and the prominence
+// gate, whose level the medians' scatter raises by a seventh.
+double single_frame_snr(double threshold)
+{
+    const double level = std::max(threshold, gate::prominence * 8 / 7);
+    return squared(std::sqrt(level) + detection_margin / 2);
+}
+
+double stream_snr_db(const Plan& plan, double channel_snr)
+{
+    // Half of a real cosine's power is in its mirror image.
+    const double gain = static_cast<double>(plan.frame_size) /
+                        (window::noise_bandwidth * (plan.real_input() ? 2 : 1));
+    return 10 * std::log10(channel_snr * window::worst_scalloping / gain);
+}
+
+} // namespace
+
+Thresholds thresholds_for(const Plan& plan)
+{
+    const auto channels = static_cast<double>(plan.frame_size);
+    const auto frames = static_cast<double>(plan.frame_count);
+    Thresholds result;
+
+    const std::size_t fewest =
+        plan.frame_count == 1 ? fewest_floor_bins : fewest_floor_channels;
+    const std::size_t span = std::min(
+        plan.frame_size, std::max(plan.frame_size / floor_windows_per_spectrum, fewest));
+    // Neighbouring channels say much the same. An odd stride cannot lock on to a comb
+    // whose spacing is a power of two.
+    result.floor_stride = span < fewest_floor_bins
+                              ? 1
+                              : std::max<std::size_t>(3, span / most_floor_values) | 1U;
+    result.floor_reach = (span / result.floor_stride - 1) / 2;
+    result.floor_scale = 1 / gamma_median(frames);
+
+    // A median is as precise as the mean of half as many values.
+    const double independent_values =
+        static_cast<double>(span) /
+        std::max(static_cast<double>(result.floor_stride), window::correlation_channels);
+    const double floor_shape = frames * independent_values / 2;
+    const double per_channel = false_alarms_per_chunk / channels;
+
+    result.active = std::max(lowest_active_level,
+                             power_ratio_quantile(frames, floor_shape, per_channel));
+    result.burst = power_ratio_quantile(1, floor_shape, per_channel / frames);
+    result.band_score =
+        -std::log(per_channel) /
+        excursion_rate(frames / window::correlation_channels, band_contrast);
+    result.rounding = plan.double_precision && is_double(plan.sample_type)
+                          ? float64_rounding
+                          : float32_rounding;
+    return result;
+}
+
+double line_sensitivity_db(const Plan& plan)
+{
+    const double active = thresholds_for(plan).active;
+    if (plan.algorithm == Algorithm::dense) {
+        return stream_snr_db(plan, single_frame_snr(active));
+    }
+    // Solves 1 + snr - margin * sqrt((1 + 2 snr) / frames) = active.
+    const auto frames = static_cast<double>(plan.frame_count);
+    const double spread = squared(detection_margin) / frames;
+    const double snr =
+        active - 1 + spread + std::sqrt(spread * (2 * active - 1 + spread));
+    return stream_snr_db(plan, std::max(snr, coherent_snr / frames));
+}
+
+double burst_sensitivity_db(const Plan& plan)
+{
+    return stream_snr_db(plan, single_frame_snr(thresholds_for(plan).burst));
+}
+
+} // namespace gr::sparsefft

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/plan.h"
+
+#include <cstddef>
+
+namespace gr::sparsefft {
+
+// A band stands at least this far above the floor, 1.8 dB, however many frames confirm
+// it: receivers' passbands ripple by a little less.
+inline constexpr double band_contrast = 1.5;
+
+// What counts as a signal under one plan. Levels are multiples of the noise floor, set
+// for about one false alarm in 1,000 chunks.
+struct Thresholds {
+    // The running median takes every `floor_stride`th channel, `floor_reach` of them to
+    // each side.
+    std::size_t floor_stride = 1;
+    std::size_t floor_reach = 0;
+    // From that median to the mean.
+    double floor_scale = 1;
+
+    // For a channel's power, averaged over the frames.
+    double active = 0;
+    // For a channel's power in one frame.
+    double burst = 0;
+    // For the sum, over neighbouring channels, of their power less `band_contrast`.
+    double band_score = 0;
+    // Rounding errors stay under this share of the strongest channel's power.
+    double rounding = 0;
+};
+
+Thresholds thresholds_for(const Plan& plan);
+
+// The weakest line that 99 chunks in 100 show, and the same for a burst one `min_burst`
+// long, as its power over the total noise power.
+double line_sensitivity_db(const Plan& plan);
+double burst_sensitivity_db(const Plan& plan);
+
+} // namespace gr::sparsefft

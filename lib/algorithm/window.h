@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/phase.h"
+#include "algorithm/portable.h"
+
+// Nuttall's four-term window with a continuous first derivative. Its main lobe and its
+// highest sidelobe (-93 dB) match Blackman-Harris, but its sidelobes fall by 18 dB an
+// octave, not 6, so a strong line masks only its surroundings.
+namespace gr::sparsefft::window {
+
+// Channels to each side of a line's nearest one that its main lobe touches.
+inline constexpr int reach = 4;
+inline constexpr int lobe_channels = 2 * reach + 1;
+
+// In channels.
+inline constexpr double noise_bandwidth = 2.0212326;
+// How many neighbouring channels' powers vary as one: B sum(w^4) / sum(w^2)^2.
+inline constexpr double correlation_channels = 2.786;
+// The loss of power for a line midway between two channels.
+inline constexpr double worst_scalloping = 1.206;
+
+// The cosines' weights, over that of the constant term.
+inline constexpr double cosine_1 = 0.487396 / 0.355768;
+inline constexpr double cosine_2 = 0.144232 / 0.355768;
+inline constexpr double cosine_3 = 0.012604 / 0.355768;
+
+// Scaled so that a line on a channel shows there with its own amplitude.
+SPARSEFFT_PORTABLE double weight(double index, double length)
+{
+    const double once = phasor<double>(index / length).re;
+    const double twice = 2 * once * once - 1;
+    const double thrice = once * (2 * twice - 1);
+    return (1 - cosine_1 * once + cosine_2 * twice - cosine_3 * thrice) / length;
+}
+
+// A line of amplitude a at position p, in channels, puts
+//     a * gain(c - p) * (-1)^c * exp(2 pi i p t / B)
+// into channel c of the frame whose centre is at time t. The gain is real.
+struct Lobe {
+    Channel home;
+    double gains[lobe_channels]; // NOLINT(modernize-avoid-c-arrays): CUDA has no array
+
+    // `step` counts from the home channel.
+    SPARSEFFT_PORTABLE double gain(int step) const { return gains[step + reach]; }
+};
+
+SPARSEFFT_PORTABLE double channel_sign(Channel channel)
+{
+    return (channel & 1) != 0 ? -1 : 1;
+}
+
+SPARSEFFT_PORTABLE Lobe lobe(double position)
+{
+    Lobe result{};
+    result.home = nearest_channel(position);
+    // The nudge avoids 0 / 0 for a line exactly on a channel.
+    const double offset = (position - static_cast<double>(result.home)) + 1e-100;
+    const double sine = phasor<double>(offset / 2).im / pi;
+
+    constexpr int span = reach + 3;
+    double sincs[2 * span + 1]; // NOLINT(modernize-avoid-c-arrays)
+    for (int step = -span; step <= span; ++step) {
+        sincs[step + span] = channel_sign(step) * sine / (offset - step);
+    }
+    for (int index = 0; index < lobe_channels; ++index) {
+        const double* sinc = &sincs[index + 3];
+        result.gains[index] = sinc[0] + cosine_1 / 2 * (sinc[-1] + sinc[1]) +
+                              cosine_2 / 2 * (sinc[-2] + sinc[2]) +
+                              cosine_3 / 2 * (sinc[-3] + sinc[3]);
+    }
+    return result;
+}
+
+// A lone line's offset from a channel, up to one channel either way, from the balance of
+// its gains: (above - below) / (below + 2 middle + above). A least-squares fit of the
+// inverse, right to 4e-10 channels.
+SPARSEFFT_PORTABLE double offset_from_balance(double balance)
+{
+    const double r = clamped(balance, -0.31, 0.31);
+    const double s = r * r;
+    return r * (3.198565057779535 +
+                s * (0.2811088671274945 +
+                     s * (0.1235424679953495 +
+                          s * (0.07091938527884595 + s * 0.058181432117688246))));
+}
+
+// The standard error of that offset in one frame, at a channel SNR of 1.
+inline constexpr double offset_error = 0.8;
+
+// An upper bound on the sidelobes' power, over the peak's, with 3 dB to spare.
+inline constexpr double highest_sidelobe = 1e-9;
+SPARSEFFT_PORTABLE double sidelobe_bound(double distance_channels)
+{
+    const double fall = 10 / (distance_channels > 10 ? distance_channels : 10);
+    return highest_sidelobe * squared(fall * fall * fall);
+}
+
+} // namespace gr::sparsefft::window

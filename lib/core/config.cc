@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/sparsefft/engine/config.h>
+
+#include "core/message.h"
+
+#include <array>
+#include <cmath>
+
+namespace gr::sparsefft {
+namespace {
+
+template <class Enum, std::size_t count>
+std::string_view
+name_of(Enum value, const char* option, const std::array<std::string_view, count>& names)
+{
+    const auto index = static_cast<std::size_t>(value);
+    require(index < count, option, " (", static_cast<int>(value), ") is not a choice");
+    return names[index];
+}
+
+void require_not_negative(const char* option, std::int64_t value)
+{
+    require(value >= 0, option, " (", value, ") must be 0 or more");
+}
+
+void require_within(const char* option,
+                    std::int64_t value,
+                    std::int64_t lowest,
+                    std::int64_t highest)
+{
+    require(value >= lowest && value <= highest,
+            option,
+            " (",
+            value,
+            ") must be from ",
+            lowest,
+            " to ",
+            highest);
+}
+
+} // namespace
+
+std::string_view to_string(Algorithm algorithm)
+{
+    return name_of<Algorithm, 4>(
+        algorithm, "algorithm", { "auto", "sublinear", "pruned", "dense" });
+}
+
+std::string_view to_string(Backend backend)
+{
+    return name_of<Backend, 3>(backend, "backend", { "auto", "cuda", "cpu" });
+}
+
+std::string_view to_string(Normalization normalization)
+{
+    return name_of<Normalization, 4>(
+        normalization, "normalization", { "none", "backward", "forward", "ortho" });
+}
+
+void validate(const MultiGPUConfig& config)
+{
+    const SparseFFTConfig& targets = config.base_config;
+    require_within("sparsity", targets.sparsity, 1, max_sparsity);
+    require(std::isfinite(targets.min_snr_db),
+            "min_snr_db (",
+            targets.min_snr_db,
+            ") must be a finite number");
+    require_not_negative("min_burst", targets.min_burst);
+    require_not_negative("max_devices", config.max_devices);
+    require_not_negative("chunk_overlap", config.chunk_overlap);
+    // A value cast from a stray integer has no name.
+    to_string(targets.algorithm);
+    to_string(config.gpu.backend);
+    to_string(config.fft.normalization);
+}
+
+void validate(const MultiGPUConfig& config, std::int64_t fft_size)
+{
+    validate(config);
+    require_within("fft_size", fft_size, min_fft_size, max_fft_size);
+    require(config.chunk_overlap < fft_size,
+            "chunk_overlap (",
+            config.chunk_overlap,
+            ") must be smaller than fft_size (",
+            fft_size,
+            ")");
+}
+
+} // namespace gr::sparsefft
