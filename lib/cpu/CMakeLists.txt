@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SPARSEFFT_CPU_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL fftw3f fftw3 volk)
+
+add_layer(cpu USES algorithm SOURCES
+          band_finder.cc
+          burst_finder.cc
+          channeliser.cc
+          coherent_fitter.cc
+          cpu_device.cc
+          dense_fitter.cc
+          detector.cc
+          fft.cc
+          group_lines.cc
+          group_residual.cc
+          line_search.cc
+          narrow_bands.cc
+          noise_floor.cc
+          series.cc
+          solver.cc
+          wide_bands.cc)
+target_link_libraries(sparsefft-cpu-layer PUBLIC PkgConfig::SPARSEFFT_CPU_LIBRARIES)
+target_compile_options(sparsefft-cpu-layer PRIVATE -fopenmp-simd)
+# Its sums are short. An OpenMP reduction adds its lanes up through memory, which takes
+# longer than 48 frames do, so the compiler is left to reorder them in registers.
+set_source_files_properties(series.cc PROPERTIES
+                            COMPILE_OPTIONS "-fassociative-math;-fno-signed-zeros")

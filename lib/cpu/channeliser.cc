@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "cpu/channeliser.h"
+
+#include "algorithm/sampling.h"
+#include "algorithm/window.h"
+#include "cpu/shared_cache.h"
+#include "cpu/vector_code.h"
+
+#include <volk/volk.h>
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+
+namespace gr::sparsefft::cpu {
+namespace {
+
+template <class Real>
+SPARSEFFT_VECTORISED void fill_window(Real* weights, std::size_t size)
+{
+    // A 32-bit counter converts to a double in vector registers.
+#pragma omp simd
+    for (int index = 0; index < static_cast<int>(size); ++index) {
+        weights[index] =
+            static_cast<Real>(window::weight(index, static_cast<double>(size)));
+    }
+}
+
+template <class Real, class Input>
+SPARSEFFT_VECTORISED void multiply(
+    const Input* samples, const Real* weights, std::size_t size, bool real, Real* out)
+{
+    if (real) {
+#pragma omp simd
+        for (std::size_t index = 0; index < size; ++index) {
+            out[index] = static_cast<Real>(samples[index]) * weights[index];
+        }
+        return;
+    }
+#pragma omp simd
+    for (std::size_t index = 0; index < size; ++index) {
+        out[2 * index] = static_cast<Real>(samples[2 * index]) * weights[index];
+        out[2 * index + 1] = static_cast<Real>(samples[2 * index + 1]) * weights[index];
+    }
+}
+
+template <class Real>
+void apply_window(const void* samples,
+                  SampleType type,
+                  const Real* weights,
+                  std::size_t size,
+                  Real* out)
+{
+    if (is_double(type)) {
+        multiply(static_cast<const double*>(samples), weights, size, is_real(type), out);
+    } else if constexpr (std::is_same_v<Real, double>) {
+        multiply(static_cast<const float*>(samples), weights, size, is_real(type), out);
+    } else if (is_real(type)) {
+        volk_32f_x2_multiply_32f(out,
+                                 static_cast<const float*>(samples),
+                                 weights,
+                                 static_cast<unsigned>(size));
+    } else {
+        volk_32fc_32f_multiply_32fc(reinterpret_cast<lv_32fc_t*>(out),
+                                    static_cast<const lv_32fc_t*>(samples),
+                                    weights,
+                                    static_cast<unsigned>(size));
+    }
+}
+
+template <class Real>
+SPARSEFFT_VECTORISED void
+add_power(const std::complex<Real>* channels, std::size_t count, Real* sums)
+{
+    const auto* parts = reinterpret_cast<const Real*>(channels);
+#pragma omp simd
+    for (std::size_t index = 0; index < count; ++index) {
+        sums[index] += squared(parts[2 * index]) + squared(parts[2 * index + 1]);
+    }
+}
+
+template <class Real>
+void store_power(const std::complex<Real>* channels, std::size_t count, Real* powers)
+{
+    if constexpr (std::is_same_v<Real, float>) {
+        volk_32fc_magnitude_squared_32f(powers, channels, static_cast<unsigned>(count));
+    } else {
+        std::fill_n(powers, count, 0);
+        add_power(channels, count, powers);
+    }
+}
+
+template <class Real>
+SPARSEFFT_VECTORISED void
+add_scaled(const Real* terms, Real scale, std::size_t count, Real* sums)
+{
+#pragma omp simd
+    for (std::size_t index = 0; index < count; ++index) {
+        sums[index] += scale * terms[index];
+    }
+}
+
+// An odd number of cache lines, so that one channel's values spread over a cache's sets.
+template <class Real>
+std::size_t row_stride(std::size_t columns)
+{
+    constexpr std::size_t line = cache_line_bytes / sizeof(std::complex<Real>);
+    return ((columns + line - 1) / line | 1U) * line;
+}
+
+} // namespace
+
+template <class Real>
+struct WindowTable {
+    explicit WindowTable(std::size_t size) : weights(size)
+    {
+        fill_window(weights.data(), size);
+    }
+
+    Buffer<Real> weights;
+};
+
+template <class Real>
+Channeliser<Real>::Channeliser(const Plan& plan)
+    : d_plan(plan),
+      d_window(shared<WindowTable<Real>>(plan.frame_size)),
+      d_fft(shared<Fft<Real>>(plan.frame_size,
+                              plan.real_input() ? FftInput::real : FftInput::complex)),
+      // The dense fitter completes a real signal's one row with its mirror image.
+      d_channels(plan.frame_count * row_stride<Real>(plan.frame_size)),
+      d_windowed(2 * plan.frame_size),
+      d_partial_power(plan.frame_size)
+{
+    d_frames.values = d_channels.data();
+    d_frames.count = plan.frame_count;
+    d_frames.columns = plan.real_input() ? plan.frame_size / 2 + 1 : plan.frame_size;
+    d_frames.stride = row_stride<Real>(d_frames.columns);
+}
+
+template <class Real>
+void Channeliser<Real>::transform(const Task& task, std::size_t frame)
+{
+    const bool packed = task.gathered && d_plan.algorithm == Algorithm::sublinear;
+    const std::size_t start =
+        packed ? frame * d_plan.frame_size : frame_start(d_plan, task.pattern, frame);
+    apply_window(static_cast<const std::byte*>(task.samples) +
+                     start * sample_bytes(d_plan.sample_type),
+                 d_plan.sample_type,
+                 d_window->weights.data(),
+                 d_plan.frame_size,
+                 d_windowed.data());
+    d_fft->run(d_windowed.data(), d_frames.row(frame));
+}
+
+template <class Real>
+void Channeliser<Real>::run(const Task& task, Real* power)
+{
+    const std::size_t count = d_frames.count;
+    const std::size_t columns = d_frames.columns;
+    if (count == 1) {
+        transform(task, 0);
+        store_power(d_frames.row(0), columns, power);
+    } else {
+        // Summing in two levels keeps float32 accurate over millions of frames.
+        const auto run_length = static_cast<std::size_t>(std::ceil(std::sqrt(count)));
+        const Real share = 1 / static_cast<Real>(count);
+        std::fill_n(power, columns, 0);
+        for (std::size_t first = 0; first < count; first += run_length) {
+            std::fill_n(d_partial_power.data(), columns, 0);
+            const std::size_t end = std::min(count, first + run_length);
+            for (std::size_t frame = first; frame < end; ++frame) {
+                transform(task, frame);
+                add_power(d_frames.row(frame), columns, d_partial_power.data());
+            }
+            add_scaled(d_partial_power.data(), share, columns, power);
+        }
+    }
+    if (d_plan.real_input()) {
+        mirror(power, d_plan.frame_size);
+    }
+}
+
+template class Channeliser<float>;
+template class Channeliser<double>;
+
+} // namespace gr::sparsefft::cpu
