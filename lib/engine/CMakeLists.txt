@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+add_layer(engine USES schedule SOURCES
+          chunk_stream.cc context.cc device_pool.cc multi_gpu_sparse_fft.cc transformer.cc)
+if(ENABLE_CPU)
+  target_link_libraries(sparsefft-engine-layer PRIVATE sparsefft-cpu-layer)
+  target_compile_definitions(sparsefft-engine-layer PRIVATE SPARSEFFT_WITH_CPU)
+endif()

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/sparsefft/engine/chunk_stream.h>
+
+#include "algorithm/planner.h"
+#include "core/message.h"
+#include "core/sample_ring.h"
+#include "engine/context.h"
+#include "engine/gathering_job.h"
+#include "schedule/scheduler.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+namespace gr::sparsefft {
+
+// Overlapping chunks are gathered in one of two ways, whichever holds less. Each can be
+// open from its first sample on, which suits a plan that reads little. Or one is open at
+// a time, and takes its start from a history of the last `chunk_overlap` samples.
+class ChunkStream::Impl
+{
+public:
+    Impl(std::shared_ptr<Context> context,
+         std::int64_t fft_size,
+         SampleType type,
+         std::function<void()> on_report)
+        : d_context(std::move(context)),
+          d_type(type),
+          d_size(validated(d_context->config(), fft_size)),
+          d_overlap(static_cast<std::size_t>(d_context->config().chunk_overlap)),
+          d_history(d_overlap, sample_bytes(type)),
+          d_scheduler(d_context->devices(), d_context->history(), std::move(on_report))
+    {
+        retarget(d_context->config().base_config);
+        adopt_latest_plan();
+        while (d_jobs.size() < max_in_flight() + most_open_chunks()) {
+            add_job();
+        }
+    }
+
+    std::size_t feed(SampleView samples)
+    {
+        require(samples.type == d_type, "the samples are not of the stream's type");
+        adopt_latest_plan();
+        const std::uint64_t first = d_position;
+        const std::uint64_t last = first + samples.size;
+        const std::size_t width = sample_bytes(d_type);
+        const auto address = [&](std::uint64_t position) {
+            return static_cast<const std::byte*>(samples.data) +
+                   (position - first) * width;
+        };
+
+        while (d_position < last && in_flight() < max_in_flight()) {
+            open_due_chunks();
+            const std::uint64_t until =
+                std::min({ last, next_opening(), d_open.front()->end() });
+            for (GatheringJob* job : d_open) {
+                job->gather(d_position, until, [&](auto position, auto count, void* to) {
+                    std::memcpy(to, address(position), count * width);
+                });
+            }
+            if (d_uses_history) {
+                const std::uint64_t from =
+                    until - std::min<std::uint64_t>(until - d_position, d_overlap);
+                d_history.write(from, address(from), until - from);
+            }
+            d_position = until;
+            if (d_position == d_open.front()->end()) {
+                d_scheduler.submit(*d_open.front());
+                d_open.erase(d_open.begin());
+            }
+        }
+        return d_position - first;
+    }
+
+    void restart()
+    {
+        // Chunks that were given up do not count for the sampling pattern.
+        d_next_index -= d_open.size();
+        d_free.insert(d_free.end(), d_open.begin(), d_open.end());
+        d_open.clear();
+        d_next_start = d_position;
+    }
+
+    void retarget(const SparseFFTConfig& targets)
+    {
+        MultiGPUConfig config = d_context->config();
+        config.base_config = targets;
+        validate(config);
+        auto deployment = d_context->deploy(make_plan(config, d_size, d_type));
+        const std::lock_guard lock(d_latest_mutex);
+        d_latest.swap(deployment);
+    }
+
+    const ChunkReport* front(std::chrono::microseconds timeout)
+    {
+        const Job* job = d_scheduler.front(timeout);
+        if (job != nullptr && job->error) {
+            std::rethrow_exception(job->error);
+        }
+        return job != nullptr ? &job->report : nullptr;
+    }
+
+    void pop()
+    {
+        Job* job = d_scheduler.front({});
+        require(job != nullptr, "pop() needs a report that front() has returned");
+        d_scheduler.pop();
+        job->deployment.reset();
+        d_free.push_back(static_cast<GatheringJob*>(job));
+    }
+
+    std::size_t in_flight() const { return d_scheduler.in_flight(); }
+    std::size_t max_in_flight() const { return d_current->limits.chunks_in_flight; }
+    std::uint64_t position() const { return d_position; }
+
+    std::uint64_t reported_until() const
+    {
+        if (in_flight() > 0) {
+            return d_scheduler.oldest().report.start;
+        }
+        return d_open.empty() ? d_next_start : d_open.front()->report.start;
+    }
+
+    PlanSummary plan() const
+    {
+        const std::lock_guard lock(d_latest_mutex);
+        return d_latest->plan;
+    }
+
+private:
+    static std::size_t validated(const MultiGPUConfig& config, std::int64_t fft_size)
+    {
+        validate(config, fft_size);
+        return static_cast<std::size_t>(fft_size);
+    }
+
+    std::size_t hop() const { return d_size - d_overlap; }
+    std::size_t overlapping_chunks() const { return (d_size + hop() - 1) / hop(); }
+    std::size_t most_open_chunks() const
+    {
+        return d_uses_history ? 1 : overlapping_chunks();
+    }
+    std::uint64_t next_opening() const
+    {
+        return d_next_start + (d_uses_history ? d_overlap : 0);
+    }
+
+    void adopt_latest_plan()
+    {
+        const std::lock_guard lock(d_latest_mutex);
+        if (d_current != d_latest) {
+            d_current = d_latest;
+            d_uses_history =
+                (overlapping_chunks() - 1) * d_current->plan.gathered_samples() >
+                d_overlap;
+        }
+    }
+
+    void add_job()
+    {
+        d_jobs.push_back(std::make_unique<GatheringJob>());
+        d_jobs.back()->reserve(d_current->plan);
+        d_free.push_back(d_jobs.back().get());
+    }
+
+    void open_due_chunks()
+    {
+        // With none open, the history is in use and does not yet cover the next chunk's
+        // overlap. The chunk takes what there is, and the rest as it arrives.
+        while (next_opening() <= d_position || d_open.empty()) {
+            if (d_free.empty()) {
+                add_job();
+            }
+            GatheringJob* job = d_free.back();
+            job->begin(d_current, d_next_start, d_context->pattern(d_next_index));
+            job->gather(
+                d_next_start, d_position, [this](auto position, auto count, void* to) {
+                    d_history.read(position, to, count);
+                });
+            d_free.pop_back();
+            d_open.push_back(job);
+            d_next_start += hop();
+            ++d_next_index;
+        }
+    }
+
+    std::shared_ptr<Context> d_context;
+    SampleType d_type;
+    std::size_t d_size;
+    std::size_t d_overlap;
+
+    mutable std::mutex d_latest_mutex;
+    std::shared_ptr<const Deployment> d_latest;
+    std::shared_ptr<const Deployment> d_current;
+
+    bool d_uses_history = false;
+    SampleRing d_history;
+    std::uint64_t d_position = 0;
+    // Of the first chunk that is not open yet.
+    std::uint64_t d_next_start = 0;
+    std::uint64_t d_next_index = 0;
+
+    std::vector<std::unique_ptr<GatheringJob>> d_jobs;
+    // The job freed last is used first, so a slow stream keeps to a few warm buffers.
+    std::vector<GatheringJob*> d_free;
+    std::vector<GatheringJob*> d_open;
+    // Last, so that it waits for the devices before the jobs go.
+    Scheduler d_scheduler;
+};
+
+ChunkStream::ChunkStream(const MultiGPUSparseFFT& engine,
+                         std::int64_t fft_size,
+                         SampleType type,
+                         std::function<void()> on_report)
+    : d_impl(
+          std::make_unique<Impl>(engine.d_context, fft_size, type, std::move(on_report)))
+{
+}
+
+ChunkStream::~ChunkStream() = default;
+
+std::size_t ChunkStream::feed(SampleView samples) { return d_impl->feed(samples); }
+void ChunkStream::restart() { d_impl->restart(); }
+void ChunkStream::retarget(const SparseFFTConfig& targets) { d_impl->retarget(targets); }
+
+const ChunkReport* ChunkStream::front(std::chrono::microseconds timeout)
+{
+    return d_impl->front(timeout);
+}
+
+void ChunkStream::pop() { d_impl->pop(); }
+std::size_t ChunkStream::in_flight() const { return d_impl->in_flight(); }
+std::size_t ChunkStream::max_in_flight() const { return d_impl->max_in_flight(); }
+std::uint64_t ChunkStream::position() const { return d_impl->position(); }
+std::uint64_t ChunkStream::reported_until() const { return d_impl->reported_until(); }
+PlanSummary ChunkStream::plan() const { return d_impl->plan(); }
+
+} // namespace gr::sparsefft

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "engine/device_pool.h"
+#include "schedule/deployment.h"
+#include "schedule/performance_history.h"
+
+#include <gnuradio/sparsefft/engine/config.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+namespace gr::sparsefft {
+
+// What an engine shares with the streams made from it. Thread-safe.
+class Context
+{
+public:
+    explicit Context(const MultiGPUConfig& config);
+    ~Context();
+
+    const MultiGPUConfig& config() const { return d_config; }
+    const DevicePool& pool() const { return *d_pool; }
+    PerformanceHistory& history() { return d_history; }
+
+    // Selects them on the first call.
+    const Devices& devices();
+
+    std::uint64_t pattern(std::uint64_t chunk_index) const;
+
+    std::shared_ptr<const Deployment> deploy(const Plan& plan);
+
+private:
+    MultiGPUConfig d_config;
+    std::uint64_t d_seed;
+    std::shared_ptr<DevicePool> d_pool;
+    PerformanceHistory d_history;
+    std::mutex d_mutex;
+    Devices d_devices;
+};
+
+} // namespace gr::sparsefft

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/sparsefft/engine/multi_gpu_sparse_fft.h>
+
+#include "algorithm/planner.h"
+#include "engine/context.h"
+#include "engine/transformer.h"
+
+namespace gr::sparsefft {
+namespace {
+
+std::vector<GPUDeviceInfo> describe(const Devices& devices)
+{
+    std::vector<GPUDeviceInfo> infos;
+    for (const auto& device : devices) {
+        infos.push_back(device->info());
+    }
+    return infos;
+}
+
+} // namespace
+
+MultiGPUSparseFFT::MultiGPUSparseFFT(const MultiGPUConfig& config)
+    : d_context(std::make_shared<Context>(config)),
+      d_transformer(std::make_unique<Transformer>(d_context))
+{
+}
+
+MultiGPUSparseFFT::MultiGPUSparseFFT(MultiGPUSparseFFT&&) noexcept = default;
+MultiGPUSparseFFT& MultiGPUSparseFFT::operator=(MultiGPUSparseFFT&&) noexcept = default;
+MultiGPUSparseFFT::~MultiGPUSparseFFT() = default;
+
+const MultiGPUConfig& MultiGPUSparseFFT::config() const { return d_context->config(); }
+
+void MultiGPUSparseFFT::initialize() { d_context->devices(); }
+
+std::vector<GPUDeviceInfo> MultiGPUSparseFFT::get_devices() const
+{
+    return describe(d_context->pool().devices());
+}
+
+std::vector<GPUDeviceInfo> MultiGPUSparseFFT::get_selected_devices() const
+{
+    return describe(d_context->devices());
+}
+
+PerformanceStats MultiGPUSparseFFT::get_performance_stats() const
+{
+    return d_context->history().stats();
+}
+
+void MultiGPUSparseFFT::reset_performance_history() { d_context->history().reset(); }
+
+PlanSummary MultiGPUSparseFFT::plan(std::size_t fft_size, SampleType type) const
+{
+    validate_length(fft_size);
+    return make_plan(config(), fft_size, type);
+}
+
+SparseFFTResult MultiGPUSparseFFT::sparse_fft(SampleView samples)
+{
+    SparseFFTResult result;
+    sparse_fft(samples, result);
+    return result;
+}
+
+void MultiGPUSparseFFT::sparse_fft(SampleView samples, SparseFFTResult& result)
+{
+    d_transformer->transform(samples, result);
+}
+
+SparseFFTResult MultiGPUSparseFFT::sparse_fft(SampleReader& reader)
+{
+    SparseFFTResult result;
+    d_transformer->transform(reader, result);
+    return result;
+}
+
+std::vector<SparseFFTResult> MultiGPUSparseFFT::sparse_fft_batch(SampleView rows,
+                                                                 std::size_t row_size)
+{
+    return d_transformer->transform_rows(rows, row_size);
+}
+
+} // namespace gr::sparsefft
