@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+cmake_minimum_required(VERSION 3.25)
+project(gr-sparsefft VERSION 0.1.0 LANGUAGES CXX C)
+
+include(CMakeDependentOption)
+option(ENABLE_CPU "Build the CPU back end, on FFTW and VOLK" ON)
+option(ENABLE_GNURADIO "Build the blocks; without them, only the engine's library" ON)
+cmake_dependent_option(
+  ENABLE_PYTHON "Build the Python module and the command line" ON ENABLE_GNURADIO OFF)
+cmake_dependent_option(ENABLE_TESTING "Build the tests" ON ENABLE_CPU OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra)
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+if(ENABLE_PYTHON)
+  include(cmake/GnuradioPython.cmake)
+endif()
+if(ENABLE_GNURADIO)
+  find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft)
+endif()
+
+add_subdirectory(lib)
+install(DIRECTORY include/gnuradio DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(ENABLE_PYTHON)
+  add_subdirectory(python/sparsefft)
+endif()

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# One target for each folder. A layer may use those that it names, and theirs.
+function(add_layer name)
+  cmake_parse_arguments(LAYER "" "" "SOURCES;USES" ${ARGN})
+  add_library(sparsefft-${name}-layer OBJECT ${LAYER_SOURCES})
+  target_include_directories(sparsefft-${name}-layer
+                             PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+  list(TRANSFORM LAYER_USES REPLACE "(.+)" "sparsefft-\\1-layer")
+  target_link_libraries(sparsefft-${name}-layer PUBLIC ${LAYER_USES})
+  # Lets mathematics inline and vectorise, and keeps NaN and infinity meaningful.
+  target_compile_options(sparsefft-${name}-layer PRIVATE -fno-math-errno -fno-trapping-math
+                         $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+endfunction()
+
+function(add_installed_library name)
+  add_library(${name} SHARED)
+  target_include_directories(${name} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(${name} PROPERTIES
+                        VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                        INSTALL_RPATH "$ORIGIN")
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions)
+  install(TARGETS ${name})
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(algorithm)
+add_subdirectory(schedule)
+if(ENABLE_CPU)
+  add_subdirectory(cpu)
+endif()
+add_subdirectory(engine)
+
+add_installed_library(sparsefft-engine)
+target_link_libraries(sparsefft-engine PRIVATE
+                      sparsefft-core-layer sparsefft-algorithm-layer sparsefft-schedule-layer
+                      $<TARGET_NAME_IF_EXISTS:sparsefft-cpu-layer> sparsefft-engine-layer)
+
+if(ENABLE_GNURADIO)
+  add_subdirectory(blocks)
+  add_installed_library(gnuradio-sparsefft)
+  target_link_libraries(gnuradio-sparsefft
+                        PUBLIC sparsefft-engine gnuradio::gnuradio-runtime
+                        PRIVATE sparsefft-blocks-layer)
+endif()

@@ -1,0 +1,414 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/analyzer_impl.h"
+
+#include "blocks/neighbours.h"
+#include "blocks/spectrum_message.h"
+#include "core/message.h"
+
+#include <gnuradio/block_detail.h>
+#include <gnuradio/fft/fft.h>
+#include <gnuradio/io_signature.h>
+#include <gnuradio/sparsefft/engine/planner_mutex.h>
+
+#include <algorithm>
+#include <iomanip>
+#include <thread>
+
+namespace gr::sparsefft {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The flowgraph cannot stop the block while work() waits.
+constexpr auto longest_wait = 5ms;
+// How long the end of a stream waits for receivers that are slow, or have already ended.
+constexpr auto delivery_patience = 250ms;
+constexpr auto stall_patience = 2s;
+
+// Room for a few of GNU Radio's buffers, so that small chunks move in large steps.
+constexpr std::size_t spare_held_samples = 1U << 16U;
+
+// Stock blocks plan FFTs in the same process, from the moment that this library is
+// loaded.
+const bool shares_planner_mutex = (set_planner_mutex(gr::fft::planner::mutex()), true);
+
+} // namespace
+
+template <class Sample>
+typename analyzer<Sample>::sptr analyzer<Sample>::make(std::int64_t fft_size,
+                                                       const MultiGPUConfig& config,
+                                                       double sample_rate,
+                                                       double center_freq)
+{
+    return gnuradio::make_block_sptr<analyzer_impl<Sample>>(
+        fft_size, config, sample_rate, center_freq);
+}
+
+template <class Sample>
+analyzer_impl<Sample>::analyzer_impl(std::int64_t fft_size,
+                                     const MultiGPUConfig& config,
+                                     double sample_rate,
+                                     double center_freq)
+    : gr::block(std::is_same_v<Sample, float> ? "analyzer_f" : "analyzer_c",
+                gr::io_signature::make(1, 1, sizeof(Sample)),
+                gr::io_signature::make(0, 1, sizeof(Sample))),
+      d_fft_size(fft_size),
+      d_config(config),
+      d_sample_rate(checked_sample_rate(sample_rate)),
+      d_center_freq(checked_center_freq(center_freq)),
+      d_tunings(sample_rate, center_freq),
+      d_engine(config),
+      d_stream(d_engine, fft_size, sample_type_of<Sample>(), [this] { wake(); })
+{
+    this->set_tag_propagation_policy(gr::block::TPP_DONT);
+    this->message_port_register_out(d_spectrum_port);
+    this->message_port_register_out(d_end_port);
+
+    const pmt::pmt_t freq_port = pmt::intern("freq");
+    this->message_port_register_in(freq_port);
+    this->set_msg_handler(freq_port, [this](const pmt::pmt_t& message) {
+        try {
+            set_center_freq(read_freq_message(message));
+        } catch (const std::exception& error) {
+            this->d_logger->warn("ignored a message: {}", error.what());
+        }
+    });
+}
+
+template <class Sample>
+MultiGPUConfig analyzer_impl<Sample>::config() const
+{
+    const std::lock_guard lock(d_config_mutex);
+    return d_config;
+}
+
+template <class Sample>
+template <class Value>
+void analyzer_impl<Sample>::retarget(Value SparseFFTConfig::*target, Value value)
+{
+    const std::lock_guard lock(d_config_mutex);
+    if (d_config.base_config.*target != value) {
+        SparseFFTConfig targets = d_config.base_config;
+        targets.*target = value;
+        d_stream.retarget(targets);
+        d_config.base_config = targets;
+    }
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::set_sparsity(std::int64_t sparsity)
+{
+    retarget(&SparseFFTConfig::sparsity, sparsity);
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::set_min_snr_db(double min_snr_db)
+{
+    retarget(&SparseFFTConfig::min_snr_db, min_snr_db);
+}
+
+// The output's storage is made here, since an exception from start() hangs the flowgraph.
+template <class Sample>
+bool analyzer_impl<Sample>::check_topology(int /*inputs*/, int outputs)
+{
+    if (outputs == 0) {
+        d_pass_through.reset();
+    } else if (!d_pass_through) {
+        const auto size = static_cast<std::size_t>(d_fft_size);
+        const std::size_t hop =
+            size - static_cast<std::size_t>(d_engine.config().chunk_overlap);
+        d_pass_through.emplace(d_stream.position(),
+                               size + (d_stream.max_in_flight() - 1) * hop +
+                                   spare_held_samples,
+                               sizeof(Sample));
+    }
+    return true;
+}
+
+template <class Sample>
+bool analyzer_impl<Sample>::start()
+{
+    // After unlock() or a restart, whatever waited in the buffers is gone.
+    d_stream.restart();
+    d_tunings.forget_time(d_stream.position());
+    d_tags_read_until = d_stream.position();
+    d_unconsumed = 0;
+    d_ended_at.reset();
+    d_end_sent = false;
+    d_blocked_since.reset();
+    log_plan();
+
+    const std::lock_guard lock(d_wake_mutex);
+    d_running_detail = this->detail();
+    return true;
+}
+
+template <class Sample>
+bool analyzer_impl<Sample>::stop()
+{
+    const std::lock_guard lock(d_wake_mutex);
+    d_running_detail.reset();
+    return true;
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::log_plan()
+{
+    const PlanSummary summary = plan();
+    const std::vector<GPUDeviceInfo> devices = get_selected_devices();
+    const double rate = d_sample_rate;
+    const auto size = static_cast<double>(d_fft_size);
+    this->d_logger->info(
+        "{} {} device(s), {} plan of {} x {} samples, resolution {:.4g} Hz, "
+        "latency {:.3g} s, weakest line {:.1f} dB, shortest burst {:.3g} s",
+        devices.size(),
+        to_string(devices.front().backend),
+        to_string(summary.algorithm),
+        summary.frame_count,
+        summary.frame_size,
+        rate / size,
+        size / rate,
+        summary.min_snr_db,
+        static_cast<double>(summary.min_burst) / rate);
+}
+
+// A block without input would sleep for up to 250 ms.
+template <class Sample>
+void analyzer_impl<Sample>::wake()
+{
+    d_report_ready = true;
+    const std::lock_guard lock(d_wake_mutex);
+    if (d_running_detail) {
+        d_running_detail->d_tpb.notify_msg();
+    }
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::forecast(int /*noutput_items*/, gr_vector_int& required)
+{
+    // Asking for nothing while there is nothing to do would make the block spin.
+    const InputState input = input_state(*this);
+    const bool has_work =
+        input.done || d_report_ready ||
+        (d_pass_through && d_pass_through->has_samples_before(d_stream.reported_until()));
+    required[0] = has_work ? 0 : static_cast<int>(d_unconsumed) + 1;
+    watch_for_stall(input.source_blocked && !has_work);
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::watch_for_stall(bool source_blocked)
+{
+    if (!source_blocked || !d_pass_through || d_stream.in_flight() > 0) {
+        d_blocked_since.reset();
+    } else if (!d_blocked_since) {
+        d_blocked_since = Clock::now();
+    } else if (!d_stall_reported && Clock::now() - *d_blocked_since > stall_patience) {
+        d_stall_reported = true;
+        this->d_logger->warn(
+            "the flowgraph has stalled while this block holds part of a chunk. "
+            "If its output meets its input again in one block, give the block "
+            "before it a minimum output buffer (minoutbuf) of {} items",
+            2 * d_fft_size);
+    }
+}
+
+template <class Sample>
+int analyzer_impl<Sample>::general_work(int noutput_items,
+                                        gr_vector_int& ninput_items,
+                                        gr_vector_const_void_star& input_items,
+                                        gr_vector_void_star& output_items)
+{
+    // An exception from here would leave top_block::wait() hanging.
+    try {
+        return work(static_cast<const Sample*>(input_items[0]),
+                    static_cast<std::size_t>(ninput_items[0]),
+                    output_items.empty() ? nullptr
+                                         : static_cast<Sample*>(output_items[0]),
+                    static_cast<std::size_t>(noutput_items));
+    } catch (const std::exception& error) {
+        this->d_logger->error("stopping: {}", error.what());
+        return gr::block::WORK_DONE;
+    }
+}
+
+template <class Sample>
+int analyzer_impl<Sample>::work(const Sample* in,
+                                std::size_t available,
+                                Sample* out,
+                                std::size_t space)
+{
+    const InputState input = input_state(*this);
+    follow_setters();
+    bool published = publish_reports(0us);
+
+    const std::size_t taken = take(in + d_unconsumed, available - d_unconsumed);
+    const std::size_t seen = d_unconsumed + taken;
+    const bool ended = input.done && seen == input.available;
+    d_unconsumed = d_pass_through ? 0 : std::min<std::size_t>(seen, 1);
+    this->consume_each(static_cast<int>(seen - d_unconsumed));
+    if (ended) {
+        // The tail makes no chunk, so nothing holds it back.
+        d_stream.restart();
+    }
+
+    std::size_t produced = release(out, space);
+    if (taken == 0 && produced == 0 && !published && (ended || seen < available)) {
+        published = publish_reports(longest_wait);
+        produced = release(out, space);
+    }
+    const bool drained =
+        ended && produced == 0 && !published && d_stream.in_flight() == 0;
+    return drained && finish() ? gr::block::WORK_DONE : static_cast<int>(produced);
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::announce(const Announcement& news)
+{
+    if (d_tunings.announce(d_stream.position(), news)) {
+        d_stream.restart();
+    }
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::follow_setters()
+{
+    const Tuning current = d_tunings.at(d_stream.position());
+    if (const double rate = d_sample_rate; rate != current.sample_rate) {
+        announce({ rate, std::nullopt, std::nullopt });
+    }
+    if (const double freq = d_center_freq; freq != current.center_freq) {
+        announce({ std::nullopt, freq, std::nullopt });
+    }
+}
+
+// Acts on the tags of the next sample, which are d_tags[first] up to d_tags[end].
+template <class Sample>
+void analyzer_impl<Sample>::read_tags(std::size_t first, std::size_t end)
+{
+    Announcement news;
+    for (std::size_t index = first; index < end; ++index) {
+        gr::tag_t tag = d_tags[index];
+        try {
+            news.read_tag(tag.key, tag.value);
+        } catch (const std::invalid_argument& error) {
+            this->d_logger->warn("ignored a tag: {}", error.what());
+        }
+        if (d_pass_through) {
+            tag.offset = d_stream.position();
+            d_pass_through->hold_input_tag(tag);
+        }
+    }
+    if (news.sample_rate) {
+        d_sample_rate = *news.sample_rate;
+    }
+    if (news.center_freq) {
+        d_center_freq = *news.center_freq;
+    }
+    announce(news);
+    d_tags_read_until = d_stream.position() + 1;
+}
+
+// Feeds samples to the stream, from tag to tag, until it is full. Returns how many it
+// took.
+template <class Sample>
+std::size_t analyzer_impl<Sample>::take(const Sample* in, std::size_t count)
+{
+    count = d_pass_through ? std::min(count, d_pass_through->room()) : count;
+    const std::uint64_t first_item = this->nitems_read(0) + d_unconsumed;
+    this->get_tags_in_range(d_tags, 0, first_item, first_item + count);
+
+    std::size_t taken = 0;
+    for (std::size_t tag = 0; taken < count;) {
+        const std::size_t first_tag = tag;
+        while (tag < d_tags.size() && d_tags[tag].offset == first_item + taken) {
+            ++tag;
+        }
+        if (tag > first_tag && d_stream.position() >= d_tags_read_until) {
+            read_tags(first_tag, tag);
+        }
+        const std::size_t end =
+            tag < d_tags.size() ? d_tags[tag].offset - first_item : count;
+        taken += d_stream.feed({ in + taken, end - taken });
+        if (taken < end) {
+            break;
+        }
+    }
+    if (d_pass_through) {
+        d_pass_through->hold(in, taken);
+    }
+    return taken;
+}
+
+// Sends the reports that are ready, after waiting up to `timeout` for the first.
+template <class Sample>
+bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
+{
+    d_report_ready = false;
+    bool published = false;
+    for (const ChunkReport* report = d_stream.front(timeout); report != nullptr;
+         report = d_stream.front()) {
+        if (!report->finite && d_last_chunk_finite) {
+            this->d_logger->warn(
+                "the chunk at sample {} holds NaN or infinity: it gets no "
+                "lines, and nor do any like it that directly follow",
+                report->start);
+        }
+        d_last_chunk_finite = report->finite;
+
+        gr::tag_t tag;
+        tag.offset = report->start;
+        tag.value = spectrum_message(
+            *report, static_cast<std::uint64_t>(d_fft_size), d_tunings.at(report->start));
+        this->message_port_pub(d_spectrum_port, tag.value);
+        if (d_pass_through) {
+            tag.key = d_tag_key;
+            tag.srcid = this->alias_pmt();
+            d_pass_through->hold_chunk_tag(tag);
+        }
+        d_stream.pop();
+        published = true;
+    }
+    d_tunings.forget_before(d_stream.reported_until());
+    return published;
+}
+
+template <class Sample>
+std::size_t analyzer_impl<Sample>::release(Sample* out, std::size_t space)
+{
+    if (!d_pass_through) {
+        return 0;
+    }
+    return d_pass_through->release(
+        d_stream.reported_until(), out, space, [this](gr::tag_t& tag) {
+            tag.offset += this->nitems_written(0);
+            this->add_item_tag(0, tag);
+        });
+}
+
+// Sends `end` once the receivers have every `spectrum`, and is true once they have that
+// too. A block serves its ports in no fixed order, and one that ends loses what is still
+// queued.
+template <class Sample>
+bool analyzer_impl<Sample>::finish()
+{
+    const Clock::time_point now = Clock::now();
+    d_ended_at = d_ended_at.value_or(now);
+    const bool patient = now - *d_ended_at < delivery_patience;
+    if (patient &&
+        has_undelivered_messages(*this, d_end_sent ? d_end_port : d_spectrum_port)) {
+        std::this_thread::sleep_for(100us);
+        return false;
+    }
+    if (!d_end_sent) {
+        this->message_port_pub(d_end_port, pmt::from_uint64(d_stream.position()));
+        d_end_sent = true;
+        d_ended_at = now;
+        return false;
+    }
+    return true;
+}
+
+template class analyzer<gr_complex>;
+template class analyzer<float>;
+
+} // namespace gr::sparsefft

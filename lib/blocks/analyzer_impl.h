@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "blocks/pass_through.h"
+#include "blocks/tuning.h"
+
+#include <gnuradio/sparsefft/analyzer.h>
+#include <gnuradio/sparsefft/engine/chunk_stream.h>
+#include <gnuradio/sparsefft/engine/multi_gpu_sparse_fft.h>
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+namespace gr::sparsefft {
+
+// A general block with its own storage, because a chunk can be far larger than a buffer:
+// set_output_multiple() would drop the stream's tail, and set_history() shift its tags.
+template <class Sample>
+class analyzer_impl : public analyzer<Sample>
+{
+public:
+    analyzer_impl(std::int64_t fft_size,
+                  const MultiGPUConfig& config,
+                  double sample_rate,
+                  double center_freq);
+
+    std::int64_t fft_size() const override { return d_fft_size; }
+    MultiGPUConfig config() const override;
+    PlanSummary plan() const override { return d_stream.plan(); }
+
+    void set_sparsity(std::int64_t sparsity) override;
+    void set_min_snr_db(double min_snr_db) override;
+    std::int64_t sparsity() const override { return config().base_config.sparsity; }
+    double min_snr_db() const override { return config().base_config.min_snr_db; }
+
+    void set_sample_rate(double sample_rate) override
+    {
+        d_sample_rate = checked_sample_rate(sample_rate);
+    }
+    void set_center_freq(double center_freq) override
+    {
+        d_center_freq = checked_center_freq(center_freq);
+    }
+    double sample_rate() const override { return d_sample_rate; }
+    double center_freq() const override { return d_center_freq; }
+
+    std::vector<GPUDeviceInfo> get_devices() const override
+    {
+        return d_engine.get_devices();
+    }
+    std::vector<GPUDeviceInfo> get_selected_devices() const override
+    {
+        return d_engine.get_selected_devices();
+    }
+    PerformanceStats get_performance_stats() const override
+    {
+        return d_engine.get_performance_stats();
+    }
+    void reset_performance_history() override { d_engine.reset_performance_history(); }
+
+    bool check_topology(int inputs, int outputs) override;
+    bool start() override;
+    bool stop() override;
+    void forecast(int noutput_items, gr_vector_int& required) override;
+    int general_work(int noutput_items,
+                     gr_vector_int& ninput_items,
+                     gr_vector_const_void_star& input_items,
+                     gr_vector_void_star& output_items) override;
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    template <class Value>
+    void retarget(Value SparseFFTConfig::*target, Value value);
+    void log_plan();
+    void wake();
+    void watch_for_stall(bool source_blocked);
+
+    int work(const Sample* in, std::size_t available, Sample* out, std::size_t space);
+    void announce(const Announcement& news);
+    void follow_setters();
+    void read_tags(std::size_t first, std::size_t end);
+    std::size_t take(const Sample* in, std::size_t count);
+    bool publish_reports(std::chrono::microseconds timeout);
+    std::size_t release(Sample* out, std::size_t space);
+    bool finish();
+
+    const std::int64_t d_fft_size;
+    const pmt::pmt_t d_spectrum_port = pmt::intern("spectrum");
+    const pmt::pmt_t d_end_port = pmt::intern("end");
+    const pmt::pmt_t d_tag_key = pmt::intern("sparse_fft");
+
+    // Shared with the setters' and the devices' threads.
+    mutable std::mutex d_config_mutex;
+    MultiGPUConfig d_config;
+    std::atomic<double> d_sample_rate;
+    std::atomic<double> d_center_freq;
+    std::atomic<bool> d_report_ready{ false };
+    std::mutex d_wake_mutex;
+    gr::block_detail_sptr d_running_detail;
+
+    TuningLog d_tunings;
+    std::optional<PassThrough> d_pass_through;
+    std::vector<gr::tag_t> d_tags;
+    // The tags before this position have been read.
+    std::uint64_t d_tags_read_until = 0;
+    // Without an output, the last sample taken stays in the input buffer. GNU Radio ends
+    // a sink whose input is empty and done at once, and the last results would be lost.
+    std::size_t d_unconsumed = 0;
+    bool d_last_chunk_finite = true;
+    std::optional<Clock::time_point> d_ended_at;
+    bool d_end_sent = false;
+    std::optional<Clock::time_point> d_blocked_since;
+    bool d_stall_reported = false;
+
+    MultiGPUSparseFFT d_engine;
+    // Last, so that no device calls wake() on a block that is half gone.
+    ChunkStream d_stream;
+};
+
+} // namespace gr::sparsefft

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/neighbours.h"
+
+#include <gnuradio/block_detail.h>
+#include <gnuradio/block_registry.h>
+#include <gnuradio/buffer.h>
+#include <gnuradio/buffer_reader.h>
+
+namespace gr::sparsefft {
+
+InputState input_state(gr::block& block)
+{
+    const gr::buffer_reader_sptr input = block.detail()->input(0);
+    const gr::thread::scoped_lock lock(*input->mutex());
+    InputState state;
+    state.available = static_cast<std::size_t>(input->items_available());
+    state.done = input->done();
+    state.source_blocked =
+        state.available == 0 && input->buffer()->nreaders() > 1 &&
+        2 * input->buffer()->space_available() < input->max_possible_items_available();
+    return state;
+}
+
+bool has_undelivered_messages(gr::block& block, const pmt::pmt_t& port)
+{
+    for (pmt::pmt_t rest = block.message_subscribers(port); pmt::is_pair(rest);
+         rest = pmt::cdr(rest)) {
+        const pmt::pmt_t target = pmt::car(rest);
+        if (!global_block_registry.block_lookup(pmt::car(target))
+                 ->empty_handled_p(pmt::cdr(target))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace gr::sparsefft

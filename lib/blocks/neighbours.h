@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/block.h>
+
+#include <cstddef>
+
+// What a block has to know of the blocks around it, beyond what work() is told.
+namespace gr::sparsefft {
+
+struct InputState {
+    std::size_t available = 0;
+    // No more will come.
+    bool done = false;
+    // The source has filled its buffer up to another reader.
+    bool source_blocked = false;
+};
+
+// Of the first input, read in one step under the buffer's lock.
+InputState input_state(gr::block& block);
+
+// Whether a block that `port` sends to has messages that it has not yet taken.
+bool has_undelivered_messages(gr::block& block, const pmt::pmt_t& port);
+
+} // namespace gr::sparsefft

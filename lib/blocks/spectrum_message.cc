@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/spectrum_message.h"
+
+#include "algorithm/findings.h"
+
+#include <algorithm>
+
+namespace gr::sparsefft {
+namespace {
+
+struct Keys {
+    pmt::pmt_t start = pmt::intern("start");
+    pmt::pmt_t fft_size = pmt::intern("fft_size");
+    pmt::pmt_t estimated_sparsity = pmt::intern("estimated_sparsity");
+    pmt::pmt_t sample_rate = pmt::intern("sample_rate");
+    pmt::pmt_t center_freq = pmt::intern("center_freq");
+    pmt::pmt_t noise_db = pmt::intern("noise_db");
+    pmt::pmt_t min_snr_db = pmt::intern("min_snr_db");
+    pmt::pmt_t frequencies = pmt::intern("frequencies");
+    pmt::pmt_t amplitudes = pmt::intern("amplitudes");
+    pmt::pmt_t power_db = pmt::intern("power_db");
+    pmt::pmt_t snr_db = pmt::intern("snr_db");
+    pmt::pmt_t band_low = pmt::intern("band_low");
+    pmt::pmt_t band_high = pmt::intern("band_high");
+    pmt::pmt_t band_power_db = pmt::intern("band_power_db");
+    pmt::pmt_t floor_db = pmt::intern("floor_db");
+    pmt::pmt_t rx_time = pmt::intern("rx_time");
+};
+
+pmt::pmt_t make_vector(std::size_t size, double fill)
+{
+    return pmt::make_f64vector(size, fill);
+}
+pmt::pmt_t make_vector(std::size_t size, float fill)
+{
+    return pmt::make_f32vector(size, fill);
+}
+pmt::pmt_t make_vector(std::size_t size, std::complex<float> fill)
+{
+    return pmt::make_c32vector(size, fill);
+}
+
+template <class Element, class Values, class Convert>
+pmt::pmt_t vector_of(const Values& values, Convert convert)
+{
+    pmt::pmt_t vector = make_vector(values.size(), Element{});
+    if (!values.empty()) {
+        std::size_t bytes = 0;
+        std::transform(
+            values.begin(),
+            values.end(),
+            static_cast<Element*>(pmt::uniform_vector_writable_elements(vector, bytes)),
+            [&](const auto& value) { return static_cast<Element>(convert(value)); });
+    }
+    return vector;
+}
+
+} // namespace
+
+pmt::pmt_t
+spectrum_message(const ChunkReport& report, std::uint64_t fft_size, const Tuning& tuning)
+{
+    static const Keys keys;
+    const SparseFFTResult& result = report.result;
+    const auto as_is = [](auto value) { return value; };
+    const auto to_hz = [&](double frequency) {
+        return tuning.center_freq + frequency * tuning.sample_rate;
+    };
+
+    // The keys are known to differ, so they are put in front without a search. The last
+    // one put is the first that a reader sees.
+    pmt::pmt_t message = pmt::make_dict();
+    const auto put = [&](const pmt::pmt_t& key, const pmt::pmt_t& value) {
+        message = pmt::acons(key, value, message);
+    };
+    put(keys.floor_db, vector_of<float>(result.floor_db, as_is));
+    put(keys.band_power_db,
+        vector_of<float>(result.bands, [](Band band) { return band.power_db; }));
+    put(keys.band_high,
+        vector_of<double>(result.bands, [&](Band band) { return to_hz(band.high); }));
+    put(keys.band_low,
+        vector_of<double>(result.bands, [&](Band band) { return to_hz(band.low); }));
+    put(keys.snr_db, vector_of<float>(result.snr_db, as_is));
+    put(keys.power_db, vector_of<float>(result.amplitudes, [](auto amplitude) {
+            return to_db(std::norm(amplitude));
+        }));
+    put(keys.amplitudes, vector_of<std::complex<float>>(result.amplitudes, as_is));
+    put(keys.frequencies, vector_of<double>(result.frequencies, to_hz));
+    put(keys.min_snr_db, pmt::from_double(result.min_snr_db));
+    put(keys.noise_db, pmt::from_double(result.noise_db));
+    put(keys.estimated_sparsity, pmt::from_uint64(result.estimated_sparsity));
+    if (tuning.time) {
+        put(keys.rx_time,
+            pmt::make_tuple(pmt::from_uint64(tuning.time->seconds),
+                            pmt::from_double(tuning.time->fraction)));
+    }
+    put(keys.center_freq, pmt::from_double(tuning.center_freq));
+    put(keys.sample_rate, pmt::from_double(tuning.sample_rate));
+    put(keys.fft_size, pmt::from_uint64(fft_size));
+    put(keys.start, pmt::from_uint64(report.start));
+    return message;
+}
+
+} // namespace gr::sparsefft

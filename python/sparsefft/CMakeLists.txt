@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+find_package(pybind11 CONFIG REQUIRED)
+
+# The package is laid out in the build tree as it is installed, for scripts/env.
+set(package_dir ${PROJECT_BINARY_DIR}/python/gnuradio/sparsefft)
+cmake_path(APPEND CMAKE_INSTALL_PREFIX ${GR_PYTHON_DIR} gnuradio sparsefft
+           OUTPUT_VARIABLE installed_package_dir)
+file(RELATIVE_PATH to_libraries ${installed_package_dir} ${CMAKE_INSTALL_FULL_LIBDIR})
+
+pybind11_add_module(sparsefft_python NO_EXTRAS
+                    bindings/analyzer.cc
+                    bindings/config.cc
+                    bindings/engine.cc
+                    bindings/module.cc
+                    bindings/results.cc)
+target_link_libraries(sparsefft_python PRIVATE gnuradio-sparsefft)
+target_compile_definitions(sparsefft_python PRIVATE SPARSEFFT_VERSION="${PROJECT_VERSION}")
+# Nothing here is hot, and this halves the time to compile it.
+target_compile_options(sparsefft_python PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(sparsefft_python PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${package_dir}
+                      INSTALL_RPATH "$ORIGIN/${to_libraries}")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package_dir}/${folder})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${package_dir}/${source} SYMBOLIC)
+  install(FILES ${source} DESTINATION ${GR_PYTHON_DIR}/gnuradio/sparsefft/${folder})
+endforeach()
+install(TARGETS sparsefft_python DESTINATION ${GR_PYTHON_DIR}/gnuradio/sparsefft)

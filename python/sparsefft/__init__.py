@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Sparse FFT blocks for GNU Radio, and their engine for NumPy arrays."""
+
+from .sparsefft_python import (
+    MAX_FFT_SIZE,
+    MAX_SPARSITY,
+    MIN_FFT_SIZE,
+    Algorithm,
+    Backend,
+    ChunkReport,
+    ChunkStream,
+    GpuConfig,
+    GPUDeviceInfo,
+    GpuFftConfig,
+    MultiGPUConfig,
+    MultiGPUSparseFFT,
+    Normalization,
+    PlanSummary,
+    SparseFFTConfig,
+    SparseFFTResult,
+    __version__,
+    analyzer_c,
+    analyzer_f,
+)
+from .spectrum import Spectrum, spectra_from_tags, spectrum_from_message, spectrum_from_tag
+
+__all__ = [
+    "MAX_FFT_SIZE",
+    "MAX_SPARSITY",
+    "MIN_FFT_SIZE",
+    "Algorithm",
+    "Backend",
+    "ChunkReport",
+    "ChunkStream",
+    "GPUDeviceInfo",
+    "GpuConfig",
+    "GpuFftConfig",
+    "MultiGPUConfig",
+    "MultiGPUSparseFFT",
+    "Normalization",
+    "PlanSummary",
+    "SparseFFTConfig",
+    "SparseFFTResult",
+    "Spectrum",
+    "__version__",
+    "analyzer_c",
+    "analyzer_f",
+    "spectra_from_tags",
+    "spectrum_from_message",
+    "spectrum_from_tag",
+]

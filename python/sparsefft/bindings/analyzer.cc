@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "bindings.h"
+
+#include <gnuradio/sparsefft/analyzer.h>
+
+namespace gr::sparsefft::python {
+namespace {
+
+// Planning can wait for GNU Radio's FFT lock, so Python's other threads go on meanwhile.
+template <class Block, class Value>
+auto setter(void (Block::*set)(Value),
+            const char* option,
+            Value (*convert)(const char*, py::handle))
+{
+    return [=](Block& block, py::handle value) {
+        const Value converted = convert(option, value);
+        const py::gil_scoped_release release;
+        (block.*set)(converted);
+    };
+}
+
+template <class Sample>
+void bind_analyzer_of(py::module_& module, const char* name, const char* doc)
+{
+    using Block = analyzer<Sample>;
+    const auto make = [](py::handle fft_size,
+                         const MultiGPUConfig& config,
+                         py::handle sample_rate,
+                         py::handle center_freq,
+                         const py::kwargs& options) {
+        return Block::make(to_integer("fft_size", fft_size),
+                           with_options(config, options),
+                           to_number("sample_rate", sample_rate),
+                           to_number("center_freq", center_freq));
+    };
+    const MultiGPUConfig defaults;
+
+    py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>> type(
+        module, name, doc);
+    type.def(py::init(make),
+             py::arg("fft_size"),
+             py::arg("config"),
+             py::arg("sample_rate") = default_sample_rate,
+             py::arg("center_freq") = default_center_freq)
+        .def(py::init([make](py::handle fft_size,
+                             py::handle sparsity,
+                             py::handle chunk_overlap,
+                             py::handle sample_rate,
+                             py::handle center_freq,
+                             const py::kwargs& options) {
+                 const py::dict everyday(py::arg("sparsity") = sparsity,
+                                         py::arg("chunk_overlap") = chunk_overlap);
+                 return make(fft_size,
+                             with_options({}, everyday),
+                             sample_rate,
+                             center_freq,
+                             options);
+             }),
+             py::arg("fft_size"),
+             py::arg("sparsity") = defaults.base_config.sparsity,
+             py::arg("chunk_overlap") = defaults.chunk_overlap,
+             py::arg("sample_rate") = default_sample_rate,
+             py::arg("center_freq") = default_center_freq)
+        .def("fft_size", &Block::fft_size)
+        .def("config", &Block::config, "A copy of the options.")
+        .def("plan", &Block::plan)
+        .def("sparsity", &Block::sparsity)
+        .def("min_snr_db", &Block::min_snr_db)
+        .def("sample_rate", &Block::sample_rate)
+        .def("center_freq", &Block::center_freq)
+        .def("set_sparsity",
+             setter(&Block::set_sparsity, "sparsity", to_integer),
+             py::arg("sparsity"))
+        .def("set_min_snr_db",
+             setter(&Block::set_min_snr_db, "min_snr_db", to_number),
+             py::arg("min_snr_db"))
+        .def("set_sample_rate",
+             setter(&Block::set_sample_rate, "sample_rate", to_number),
+             py::arg("sample_rate"))
+        .def("set_center_freq",
+             setter(&Block::set_center_freq, "center_freq", to_number),
+             py::arg("center_freq"));
+    bind_device_getters(type);
+}
+
+} // namespace
+
+void bind_analyzer(py::module_& module)
+{
+    bind_analyzer_of<gr_complex>(
+        module,
+        "analyzer_c",
+        "Reports the lines and bands of each chunk of a complex stream.");
+    bind_analyzer_of<float>(
+        module,
+        "analyzer_f",
+        "Reports the lines and bands of each chunk of a real stream.");
+}
+
+} // namespace gr::sparsefft::python

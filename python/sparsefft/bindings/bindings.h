@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/sparsefft/engine/config.h>
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <cstdint>
+
+namespace gr::sparsefft::python {
+
+namespace py = pybind11;
+
+void bind_config(py::module_& module);
+void bind_results(py::module_& module);
+void bind_engine(py::module_& module);
+void bind_analyzer(py::module_& module);
+
+// Each raises a ValueError that names the option.
+std::int64_t to_integer(const char* option, py::handle value);
+double to_number(const char* option, py::handle value);
+MultiGPUConfig with_options(const MultiGPUConfig& config, const py::dict& options);
+
+// A member of the Python enum, which is also its lower-case name as a str.
+py::object to_python(Algorithm value);
+py::object to_python(Backend value);
+py::object to_python(Normalization value);
+
+// The engine and the blocks offer the same ones.
+template <class Type, class... Bases>
+void bind_device_getters(py::class_<Type, Bases...>& type)
+{
+    type.def("get_devices", &Type::get_devices)
+        .def("get_selected_devices", &Type::get_selected_devices)
+        .def("get_performance_stats",
+             &Type::get_performance_stats,
+             "For each device's id, its recent task times in seconds.")
+        .def("reset_performance_history", &Type::reset_performance_history);
+}
+
+} // namespace gr::sparsefft::python

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "bindings.h"
+
+#include <cmath>
+#include <string>
+
+namespace gr::sparsefft::python {
+namespace {
+
+constexpr const char* module_name = "gnuradio.sparsefft.sparsefft_python";
+
+[[noreturn]] void refuse(const char* option, py::handle value, const std::string& allowed)
+{
+    throw py::value_error(py::str("{} ({!r}) must be {}").format(option, value, allowed));
+}
+
+// Python's own int. A whole float counts, because people write 1e6.
+py::int_ to_python_int(const char* option, py::handle value)
+{
+    const bool whole_float =
+        PyFloat_Check(value.ptr()) != 0 && value.attr("is_integer")().cast<bool>();
+    if (py::isinstance<py::bool_>(value) ||
+        (PyIndex_Check(value.ptr()) == 0 && !whole_float)) {
+        refuse(option, value, "a whole number");
+    }
+    return { py::reinterpret_borrow<py::object>(value) };
+}
+
+template <class Enum>
+void bind_enum(py::module_& module, const char* name, Enum last)
+{
+    py::dict members;
+    for (int index = 0; index <= static_cast<int>(last); ++index) {
+        const py::str member(std::string(to_string(static_cast<Enum>(index))));
+        members[member] = member;
+    }
+    const py::object str = py::module_::import("builtins").attr("str");
+    const py::object type = py::module_::import("enum").attr("Enum")(
+        name, members, py::arg("type") = str, py::arg("module") = module_name);
+    type.attr("__str__") = str.attr("__str__");
+    type.attr("__format__") = str.attr("__format__");
+    module.attr(name) = type;
+}
+
+py::object enum_type(const char* name)
+{
+    return py::module_::import(module_name).attr(name);
+}
+
+template <class Enum>
+py::object enum_member(const char* type, Enum value)
+{
+    return enum_type(type)(std::string(to_string(value)));
+}
+
+void assign(const char* option, py::handle value, std::int64_t& field)
+{
+    field = to_integer(option, value);
+}
+
+void assign(const char* option, py::handle value, double& field)
+{
+    field = to_number(option, value);
+}
+
+void assign(const char* option, py::handle value, bool& field)
+{
+    if (!value.equal(py::bool_(true)) && !value.equal(py::bool_(false))) {
+        refuse(option, value, "True or False");
+    }
+    field = value.cast<bool>();
+}
+
+void assign(const char* option, py::handle value, std::optional<std::uint64_t>& field)
+{
+    try {
+        field = value.is_none()
+                    ? std::nullopt
+                    : std::optional(to_python_int(option, value).cast<std::uint64_t>());
+    } catch (const py::cast_error&) {
+        refuse(option, value, "None, or from 0 to 2^64 - 1");
+    }
+}
+
+template <class Enum, class = std::enable_if_t<std::is_enum_v<Enum>>>
+void assign(const char* option, py::handle value, Enum& field)
+{
+    const py::list members(py::type::of(to_python(field)));
+    if (!py::isinstance<py::str>(value) || !members.contains(value)) {
+        refuse(option,
+               value,
+               "one of " + py::str(", ").attr("join")(members).cast<std::string>());
+    }
+    field = static_cast<Enum>(members.attr("index")(value).cast<int>());
+}
+
+template <class Field>
+py::object read(const Field& field)
+{
+    if constexpr (std::is_enum_v<Field>) {
+        return to_python(field);
+    } else {
+        return py::cast(field);
+    }
+}
+
+// The options of a config class are its properties.
+py::list option_names(py::handle type)
+{
+    py::list names;
+    for (const auto& [name, member] : py::dict(type.attr("__dict__"))) {
+        if (PyObject_TypeCheck(member.ptr(), &PyProperty_Type) != 0) {
+            names.append(name);
+        }
+    }
+    return names;
+}
+
+template <class Config>
+Config with_keywords(const Config& config, const py::dict& options)
+{
+    const py::object copy = py::cast(config);
+    const py::list names = option_names(py::type::of<Config>());
+    for (const auto& [name, value] : options) {
+        if (!names.contains(name)) {
+            throw py::value_error(py::str("{} is not an option: the options are {}")
+                                      .format(name, py::str(", ").attr("join")(names)));
+        }
+        py::setattr(copy, name, value);
+    }
+    return copy.cast<Config>();
+}
+
+template <class Config>
+py::class_<Config> bind_group(py::module_& module, const char* name, const char* doc)
+{
+    py::class_<Config> type(module, name, doc);
+    type.def(py::init(
+        [](const py::kwargs& options) { return with_keywords(Config{}, options); }));
+    type.def("__repr__", [name](py::handle self) {
+        py::list fields;
+        for (const py::handle option : option_names(py::type::of<Config>())) {
+            const py::object value = self.attr(option);
+            // A group's options are listed by themselves.
+            if (py::len(option_names(py::type::of(value))) == 0 ||
+                py::isinstance<py::int_>(value)) {
+                fields.append(py::str("{}={}").format(option, value));
+            }
+        }
+        return py::str("{}({})").format(name, py::str(", ").attr("join")(fields));
+    });
+    return type;
+}
+
+// `field_of` finds the option in a whole config. A value is checked before it is stored.
+template <class FieldOf>
+void bind_flat(py::class_<MultiGPUConfig>& whole, const char* name, FieldOf field_of)
+{
+    whole.def_property(
+        name,
+        [=](MultiGPUConfig& config) { return read(field_of(config)); },
+        [=](MultiGPUConfig& config, py::handle value) {
+            MultiGPUConfig changed = config;
+            assign(name, value, field_of(changed));
+            validate(changed);
+            config = changed;
+        });
+}
+
+// Binds a group of options to its own class, and flat to the whole config.
+template <class Group>
+class GroupBinder
+{
+public:
+    GroupBinder(py::class_<MultiGPUConfig>& whole,
+                py::class_<Group> type,
+                const char* name,
+                Group MultiGPUConfig::*group)
+        : d_whole(whole), d_type(std::move(type)), d_group(group)
+    {
+        whole.def_readwrite(name, group);
+    }
+
+    template <class Field>
+    GroupBinder& option(const char* name, Field Group::*field)
+    {
+        const auto group = d_group;
+        bind_flat(d_whole, name, [=](MultiGPUConfig& config) -> Field& {
+            return config.*group.*field;
+        });
+        d_type.def_property(
+            name,
+            [=](const Group& self) { return read(self.*field); },
+            [=](Group& self, py::handle value) {
+                py::dict change;
+                change[name] = value;
+                self.*field = with_options({}, change).*group.*field;
+            });
+        return *this;
+    }
+
+private:
+    py::class_<MultiGPUConfig>& d_whole;
+    py::class_<Group> d_type;
+    Group MultiGPUConfig::*d_group;
+};
+
+} // namespace
+
+std::int64_t to_integer(const char* option, py::handle value)
+{
+    try {
+        return to_python_int(option, value).cast<std::int64_t>();
+    } catch (const py::cast_error&) {
+        refuse(option, value, "a whole number that fits 64 bits");
+    }
+}
+
+double to_number(const char* option, py::handle value)
+{
+    try {
+        return value.cast<double>();
+    } catch (const py::cast_error&) {
+        refuse(option, value, "a number");
+    }
+}
+
+MultiGPUConfig with_options(const MultiGPUConfig& config, const py::dict& options)
+{
+    return with_keywords(config, options);
+}
+
+py::object to_python(Algorithm value) { return enum_member("Algorithm", value); }
+py::object to_python(Backend value) { return enum_member("Backend", value); }
+py::object to_python(Normalization value) { return enum_member("Normalization", value); }
+
+void bind_config(py::module_& module)
+{
+    module.attr("MIN_FFT_SIZE") = min_fft_size;
+    module.attr("MAX_FFT_SIZE") = max_fft_size;
+    module.attr("MAX_SPARSITY") = max_sparsity;
+    bind_enum(module, "Algorithm", Algorithm::dense);
+    bind_enum(module, "Backend", Backend::cpu);
+    bind_enum(module, "Normalization", Normalization::ortho);
+
+    auto targets =
+        bind_group<SparseFFTConfig>(module, "SparseFFTConfig", "What to look for.");
+    auto gpu = bind_group<GpuConfig>(module, "GpuConfig", "How the devices compute.");
+    auto fft =
+        bind_group<GpuFftConfig>(module, "GpuFftConfig", "How `values` is scaled.");
+    auto whole = bind_group<MultiGPUConfig>(
+        module,
+        "MultiGPUConfig",
+        "Every option: in its group, and also directly by its name.");
+
+    GroupBinder(whole, targets, "base_config", &MultiGPUConfig::base_config)
+        .option("sparsity", &SparseFFTConfig::sparsity)
+        .option("algorithm", &SparseFFTConfig::algorithm)
+        .option("min_snr_db", &SparseFFTConfig::min_snr_db)
+        .option("min_burst", &SparseFFTConfig::min_burst);
+    GroupBinder(whole, gpu, "gpu", &MultiGPUConfig::gpu)
+        .option("backend", &GpuConfig::backend)
+        .option("enable_double_precision", &GpuConfig::enable_double_precision)
+        .option("random_seed", &GpuConfig::random_seed);
+    GroupBinder(whole, fft, "fft", &MultiGPUConfig::fft)
+        .option("normalization", &GpuFftConfig::normalization);
+    bind_flat(
+        whole, "max_devices", [](MultiGPUConfig & config) -> auto& {
+            return config.max_devices;
+        });
+    bind_flat(
+        whole, "chunk_overlap", [](MultiGPUConfig & config) -> auto& {
+            return config.chunk_overlap;
+        });
+}
+
+} // namespace gr::sparsefft::python

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "bindings.h"
+
+#include <gnuradio/sparsefft/engine/chunk_stream.h>
+#include <gnuradio/sparsefft/engine/multi_gpu_sparse_fft.h>
+
+#include <pybind11/numpy.h>
+
+#include <cstring>
+#include <mutex>
+
+namespace gr::sparsefft::python {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The narrowest of the engine's types that holds every value of a NumPy type.
+SampleType sample_type_for(const py::dtype& dtype)
+{
+    const char kind = dtype.kind();
+    const py::ssize_t bytes = dtype.itemsize();
+    if (kind == 'c') {
+        return bytes <= 8 ? SampleType::complex64 : SampleType::complex128;
+    }
+    if (std::strchr("fiub", kind) == nullptr) {
+        throw py::value_error(
+            py::str("the input's type ({}) must be numeric").format(dtype));
+    }
+    return bytes <= (kind == 'f' ? 4 : 2) ? SampleType::float32 : SampleType::float64;
+}
+
+py::dtype dtype_of(SampleType type)
+{
+    return py::dtype((is_real(type) ? "f" : "c") + std::to_string(sample_bytes(type)));
+}
+
+// An array of one of the engine's types. One that already is such is not copied.
+struct Samples {
+    Samples(const py::object& input, py::ssize_t dimensions, const char* requirements)
+    {
+        const py::module_ numpy = py::module_::import("numpy");
+        array = numpy.attr("asarray")(input);
+        type = sample_type_for(array.dtype());
+        if (array.ndim() != dimensions) {
+            throw py::value_error(
+                py::str("the input's shape {} must have {} dimension(s)")
+                    .format(array.attr("shape"), dimensions));
+        }
+        // Refused here, before a conversion could take long.
+        if (array.shape(dimensions - 1) > max_fft_size) {
+            validate({}, array.shape(dimensions - 1));
+        }
+        array = numpy.attr("require")(array, dtype_of(type), requirements);
+    }
+
+    SampleView view() const
+    {
+        return { array.data(), static_cast<std::size_t>(array.size()), type };
+    }
+
+    py::array array;
+    SampleType type = SampleType::complex64;
+};
+
+// A view with a step, such as one channel of a recording. Only the frames are copied.
+class StridedReader : public SampleReader
+{
+public:
+    explicit StridedReader(const Samples& samples)
+        : d_view(samples.view()), d_stride(samples.array.strides(0))
+    {
+    }
+
+    std::size_t size() const override { return d_view.size; }
+    SampleType type() const override { return d_view.type; }
+
+    void read(std::size_t first, std::size_t count, void* out) override
+    {
+        const std::size_t width = sample_bytes(d_view.type);
+        for (std::size_t index = 0; index < count; ++index) {
+            std::memcpy(static_cast<std::byte*>(out) + index * width,
+                        static_cast<const std::byte*>(d_view.data) +
+                            static_cast<py::ssize_t>(first + index) * d_stride,
+                        width);
+        }
+    }
+
+private:
+    SampleView d_view;
+    py::ssize_t d_stride;
+};
+
+SparseFFTResult sparse_fft(MultiGPUSparseFFT& engine, const py::object& input)
+{
+    const Samples samples(input, 1, "A");
+    const SampleView view = samples.view();
+    StridedReader reader(samples);
+    const bool contiguous = (samples.array.flags() & py::array::c_style) != 0;
+    const py::gil_scoped_release release;
+    return contiguous ? engine.sparse_fft(view) : engine.sparse_fft(reader);
+}
+
+std::vector<SparseFFTResult> sparse_fft_batch(MultiGPUSparseFFT& engine,
+                                              const py::object& input)
+{
+    const Samples rows(input, 2, "AC");
+    const SampleView view = rows.view();
+    const auto row_size = static_cast<std::size_t>(rows.array.shape(1));
+    const py::gil_scoped_release release;
+    return engine.sparse_fft_batch(view, row_size);
+}
+
+// A ChunkStream that waits for room by itself, and hands out reports as it goes.
+class BlockingStream
+{
+public:
+    BlockingStream(const MultiGPUSparseFFT& engine,
+                   std::int64_t fft_size,
+                   SampleType type)
+        : d_type(type), d_stream(engine, fft_size, type)
+    {
+    }
+
+    PlanSummary plan() const { return d_stream.plan(); }
+
+    std::vector<ChunkReport> feed(const py::object& input)
+    {
+        const py::object numpy = py::module_::import("numpy");
+        const py::array given = numpy.attr("asarray")(input);
+        if (given.ndim() != 1 ||
+            is_real(sample_type_for(given.dtype())) != is_real(d_type)) {
+            throw py::value_error(py::str("the input must be a 1-D array of {} samples")
+                                      .format(is_real(d_type) ? "real" : "complex"));
+        }
+        const py::array array = numpy.attr("require")(given, dtype_of(d_type), "AC");
+        const auto* next = static_cast<const std::byte*>(array.data());
+        auto left = static_cast<std::size_t>(array.size());
+
+        const py::gil_scoped_release release;
+        const std::lock_guard lock(d_mutex);
+        std::vector<ChunkReport> reports;
+        while (left > 0) {
+            const std::size_t taken = d_stream.feed({ next, left, d_type });
+            next += taken * sample_bytes(d_type);
+            left -= taken;
+            collect(left > 0 ? 1s : 0s, reports);
+        }
+        return reports;
+    }
+
+    std::vector<ChunkReport> finish()
+    {
+        const py::gil_scoped_release release;
+        const std::lock_guard lock(d_mutex);
+        d_stream.restart();
+        std::vector<ChunkReport> reports;
+        while (d_stream.in_flight() > 0) {
+            collect(1s, reports);
+        }
+        return reports;
+    }
+
+private:
+    void collect(std::chrono::microseconds timeout, std::vector<ChunkReport>& reports)
+    {
+        for (const ChunkReport* report = d_stream.front(timeout); report != nullptr;
+             report = d_stream.front()) {
+            reports.push_back(*report);
+            d_stream.pop();
+        }
+    }
+
+    SampleType d_type;
+    std::mutex d_mutex;
+    ChunkStream d_stream;
+};
+
+SampleType to_sample_type(const py::object& dtype)
+{
+    return sample_type_for(py::dtype::from_args(dtype));
+}
+
+} // namespace
+
+void bind_engine(py::module_& module)
+{
+    using Engine = MultiGPUSparseFFT;
+    py::class_<Engine> engine(module,
+                              "MultiGPUSparseFFT",
+                              "Finds the lines and bands of signals. Options come as a "
+                              "MultiGPUConfig, as keywords, or both.");
+    engine
+        .def(py::init([](const std::optional<MultiGPUConfig>& config,
+                         const py::kwargs& options) {
+                 return Engine(with_options(config.value_or(MultiGPUConfig{}), options));
+             }),
+             py::arg("config") = py::none())
+        .def("config",
+             &Engine::config,
+             py::return_value_policy::copy,
+             "A copy of the options.")
+        .def("initialize",
+             &Engine::initialize,
+             "Finds and selects devices, unless that is done.")
+        .def(
+            "plan",
+            [](const Engine& self, py::handle fft_size, const py::object& dtype) {
+                const std::int64_t size = to_integer("fft_size", fft_size);
+                validate({}, size);
+                return self.plan(static_cast<std::size_t>(size), to_sample_type(dtype));
+            },
+            py::arg("fft_size"),
+            py::arg("dtype") = "complex64",
+            "The plan for signals of this length, without running it.")
+        .def(
+            "sparse_fft", sparse_fft, py::arg("x"), "The lines and bands of a 1-D array.")
+        .def("sparse_fft_batch",
+             sparse_fft_batch,
+             py::arg("rows"),
+             "A result for each row of a 2-D array, from all selected devices.");
+    bind_device_getters(engine);
+
+    py::class_<BlockingStream>(
+        module,
+        "ChunkStream",
+        "Cuts a stream into chunks as the analyzer block does, without a flowgraph.")
+        .def(py::init([](const Engine& on, py::handle fft_size, const py::object& dtype) {
+                 return std::make_unique<BlockingStream>(
+                     on, to_integer("fft_size", fft_size), to_sample_type(dtype));
+             }),
+             py::arg("engine"),
+             py::arg("fft_size"),
+             py::arg("dtype") = "complex64")
+        .def("plan", &BlockingStream::plan)
+        .def("feed",
+             &BlockingStream::feed,
+             py::arg("samples"),
+             "Takes samples, and returns the reports that are ready, in order.")
+        .def("finish",
+             &BlockingStream::finish,
+             "Returns the remaining reports. Further samples start a new chunk.");
+}
+
+} // namespace gr::sparsefft::python

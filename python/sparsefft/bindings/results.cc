@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "bindings.h"
+
+#include <gnuradio/sparsefft/engine/chunk_stream.h>
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+
+namespace gr::sparsefft::python {
+namespace {
+
+template <class Values>
+auto array_of(Values SparseFFTResult::*field)
+{
+    return [field](const SparseFFTResult& result) {
+        const Values& values = result.*field;
+        return py::array_t<typename Values::value_type>(
+            static_cast<py::ssize_t>(values.size()), values.data());
+    };
+}
+
+py::array_t<double> band_rows(const SparseFFTResult& result)
+{
+    py::array_t<double> rows(
+        { static_cast<py::ssize_t>(result.bands.size()), py::ssize_t{ 3 } });
+    double* cell = rows.mutable_data();
+    for (const Band& band : result.bands) {
+        for (const double value : { band.low, band.high, band.power_db }) {
+            *cell++ = value;
+        }
+    }
+    return rows;
+}
+
+auto formatted(const char* pattern)
+{
+    return [pattern](py::handle self) { return py::str(pattern).format(self); };
+}
+
+void bind_result(py::module_& module)
+{
+    using Result = SparseFFTResult;
+    py::class_<Result>(
+        module, "SparseFFTResult", "What one chunk holds. Lines come strongest first.")
+        .def_property_readonly(
+            "frequencies", array_of(&Result::frequencies), "Cycles per sample.")
+        .def_property_readonly("amplitudes",
+                               array_of(&Result::amplitudes),
+                               "With the phase at the first sample.")
+        .def_property_readonly(
+            "snr_db", array_of(&Result::snr_db), "Each line's power over floor_db.")
+        .def_property_readonly(
+            "indices", array_of(&Result::indices), "Each line's nearest DFT bin.")
+        .def_property_readonly(
+            "values", array_of(&Result::values), "The amplitudes as DFT values.")
+        .def_property_readonly("bands", band_rows, "Rows of (low, high, power_db).")
+        .def_property_readonly("floor_db",
+                               array_of(&Result::floor_db),
+                               "The local noise floor, in 256 steps.")
+        .def_property_readonly(
+            "algorithm", [](const Result& result) { return to_python(result.algorithm); })
+        .def_readonly("estimated_sparsity",
+                      &Result::estimated_sparsity,
+                      "How many lines were found.")
+        .def_readonly("noise_db", &Result::noise_db, "Total noise power in dBFS.")
+        .def_readonly("samples_read", &Result::samples_read)
+        .def_readonly(
+            "min_snr_db", &Result::min_snr_db, "The weakest line that the plan finds.")
+        .def_readonly(
+            "min_burst", &Result::min_burst, "The shortest burst that it is sure to see.")
+        .def_readonly("computation_time", &Result::computation_time, "Seconds.")
+        .def(
+            "__repr__",
+            formatted(
+                "<SparseFFTResult: {0.frequencies.size} lines, {0.bands.shape[0]} bands, "
+                "noise {0.noise_db:.1f} dBFS, {0.algorithm}>"));
+}
+
+} // namespace
+
+void bind_results(py::module_& module)
+{
+    bind_result(module);
+
+    py::class_<ChunkReport>(
+        module, "ChunkReport", "The result for one chunk of a stream.")
+        .def_readonly("start", &ChunkReport::start)
+        .def_readonly("finite", &ChunkReport::finite, "False if it held NaN or infinity.")
+        .def_readonly("result", &ChunkReport::result);
+
+    py::class_<PlanSummary>(
+        module, "PlanSummary", "What the options come to for one length.")
+        .def_property_readonly(
+            "algorithm",
+            [](const PlanSummary& plan) { return to_python(plan.algorithm); })
+        .def_readonly("frame_size", &PlanSummary::frame_size)
+        .def_readonly("frame_count", &PlanSummary::frame_count)
+        .def_readonly("min_snr_db", &PlanSummary::min_snr_db)
+        .def_readonly("min_burst", &PlanSummary::min_burst)
+        .def("__repr__",
+             formatted(
+                 "<PlanSummary: {0.algorithm}, {0.frame_count} x {0.frame_size} samples, "
+                 "min_snr_db {0.min_snr_db:.1f}, min_burst {0.min_burst}>"));
+
+    using Info = GPUDeviceInfo;
+    py::class_<Info>(module, "GPUDeviceInfo", "A GPU or one CPU core.")
+        .def_readonly("device_id", &Info::device_id)
+        .def_property_readonly("backend",
+                               [](const Info& info) { return to_python(info.backend); })
+        .def_readonly("device_name", &Info::device_name)
+        .def_readonly("memory_total", &Info::memory_total)
+        .def_readonly("memory_free", &Info::memory_free)
+        .def_readonly("compute_capability", &Info::compute_capability)
+        .def_readonly("compute_units", &Info::compute_units)
+        .def_readonly("max_threads_per_block", &Info::max_threads_per_block)
+        .def_readonly("is_available", &Info::is_available)
+        .def("__repr__", formatted("<GPUDeviceInfo {0.device_id}: {0.device_name}>"));
+}
+
+} // namespace gr::sparsefft::python

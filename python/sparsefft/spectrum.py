@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One chunk's lines and bands in Hz, as NumPy arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import MISSING, dataclass, fields
+from typing import Any
+
+import numpy as np
+import pmt
+from numpy.typing import NDArray
+
+from .sparsefft_python import ChunkReport
+
+TAG_KEY = "sparse_fft"
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The dictionary of a `spectrum` message or a `sparse_fft` tag, a field for each key."""
+
+    start: int
+    fft_size: int
+    estimated_sparsity: int
+    sample_rate: float
+    center_freq: float
+    noise_db: float
+    min_snr_db: float
+    frequencies: NDArray[np.float64]
+    amplitudes: NDArray[np.complex64]
+    power_db: NDArray[np.float32]
+    snr_db: NDArray[np.float32]
+    band_low: NDArray[np.float64]
+    band_high: NDArray[np.float64]
+    band_power_db: NDArray[np.float32]
+    floor_db: NDArray[np.float32]
+    rx_time: tuple[int, float] | None = None
+
+    @classmethod
+    def from_report(
+        cls, report: ChunkReport, fft_size: int, sample_rate: float, center_freq: float
+    ) -> Spectrum:
+        """What the analyzer block would send for a chunk of a `ChunkStream`."""
+        result = report.result
+        low, high, band_power_db = result.bands.T
+        return cls(
+            start=report.start,
+            fft_size=fft_size,
+            estimated_sparsity=result.estimated_sparsity,
+            sample_rate=sample_rate,
+            center_freq=center_freq,
+            noise_db=result.noise_db,
+            min_snr_db=result.min_snr_db,
+            frequencies=center_freq + sample_rate * result.frequencies,
+            amplitudes=result.amplitudes.astype(np.complex64),
+            power_db=(20 * np.log10(np.abs(result.amplitudes))).astype(np.float32),
+            snr_db=result.snr_db.astype(np.float32),
+            band_low=center_freq + sample_rate * low,
+            band_high=center_freq + sample_rate * high,
+            band_power_db=band_power_db.astype(np.float32),
+            floor_db=result.floor_db.astype(np.float32),
+        )
+
+
+def spectrum_from_message(message: Any) -> Spectrum:
+    """Reads a PMT from an analyzer's `spectrum` port."""
+    if not pmt.is_dict(message):
+        raise ValueError(f"the message ({message}) must be an analyzer's dictionary")
+    values = {}
+    for field in fields(Spectrum):
+        value = pmt.dict_ref(message, pmt.intern(field.name), pmt.PMT_NIL)
+        if not pmt.is_null(value):
+            values[field.name] = pmt.to_python(value)
+        elif field.default is MISSING:
+            raise ValueError(f"the message is not an analyzer's: it has no key {field.name}")
+    return Spectrum(**values)
+
+
+def spectrum_from_tag(tag: Any) -> Spectrum:
+    """Reads a `sparse_fft` stream tag."""
+    if str(tag.key) != TAG_KEY:
+        raise ValueError(f"the tag's key ({tag.key}) must be {TAG_KEY}")
+    return spectrum_from_message(tag.value)
+
+
+def spectra_from_tags(tags: Iterable[Any]) -> list[Spectrum]:
+    """Reads the `sparse_fft` tags among any others, such as those of a vector sink."""
+    return [spectrum_from_tag(tag) for tag in tags if str(tag.key) == TAG_KEY]
