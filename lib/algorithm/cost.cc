@@ -25,7 +25,7 @@ constexpr double channel_ns = 2.0;
 constexpr double dense_line_ns = 400;
 constexpr double line_frame_ns = 60;
 // How many of the widest searches a line takes, the narrow ones counted in.
-constexpr double searches_per_line = 0.4;
+constexpr double searches_per_line = 0.12;
 
 bool is_smooth(std::size_t size)
 {

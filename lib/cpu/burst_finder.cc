@@ -79,6 +79,11 @@ void BurstFinder<Real>::find(const Frames<Real>& frames, const Spectrum<Real>& s
     std::fill(d_bursts.narrow.begin(), d_bursts.narrow.end(), 0);
     std::fill(d_bursts.wide.begin(), d_bursts.wide.end(), 0);
     invert_norm(spectrum, d_inverse_norm.data());
+    if (d_real_input) {
+        // These two channels are real, so their noise reaches twice as high.
+        d_inverse_norm[0] /= 2;
+        d_inverse_norm[size / 2] /= 2;
+    }
 
     for (std::size_t frame = 0; frame < frames.count; ++frame) {
         scale_powers(

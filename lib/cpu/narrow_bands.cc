@@ -22,7 +22,7 @@ constexpr double joined_gap_share = 0.15;
 constexpr Channel joined_gap_channels = 3;
 
 // In cells. A flank is as wide as its band, within these limits.
-constexpr Channel narrowest_flank = 16;
+constexpr Channel narrowest_flank = 10;
 constexpr Channel widest_flank = 64;
 
 // The share of its power that each edge of a band may leave outside.
@@ -92,11 +92,13 @@ NarrowBands<Real>::NarrowBands(const Plan& plan,
                                const Bursts<Real>* bursts)
     : d_spectrum(spectrum),
       d_bursts(bursts),
+      d_frames(static_cast<double>(plan.frame_count)),
       d_hot_level(std::max(thresholds.active, band_contrast)),
       d_band_score(thresholds.band_score),
       d_cell_channels(plan.algorithm == Algorithm::dense ? dense_cell_bins : 1),
       d_scores(spectrum.size / d_cell_channels)
 {
+    d_candidates.reserve(d_scores.size());
 }
 
 template <class Real>
@@ -116,7 +118,7 @@ void NarrowBands<Real>::find(std::vector<ChannelRange>& ranges)
         }
     }
 
-    scan(ranges);
+    scan(d_candidates);
     confirm(ranges);
     for (ChannelRange& range : ranges) {
         trim(range);
@@ -186,18 +188,29 @@ bool NarrowBands<Real>::has_burst(Channel channel) const
     return d_bursts != nullptr && d_bursts->narrow[wrapped(channel, d_spectrum.size)] > 0;
 }
 
-// A flank's mean, in units of the background. One too short to judge by counts as noise.
+// The mean power of the first `count` channels from the edge of a candidate outwards that
+// belong to no other.
 template <class Real>
-double NarrowBands<Real>::flank_level(ChannelRange flank) const
+double
+NarrowBands<Real>::flank_power(std::size_t index, Channel step, Channel count) const
 {
-    if (2 * flank.width() < narrowest_flank * static_cast<Channel>(d_cell_channels)) {
-        return 1;
-    }
+    const std::vector<ChannelRange>& ranges = d_candidates;
+    const std::size_t size = d_spectrum.size;
     double sum = 0;
-    for (Channel channel = flank.first; channel <= flank.last; ++channel) {
-        sum += ratio(channel);
+    Channel taken = 0;
+    for (std::size_t gaps = 0; gaps < ranges.size() && taken < count; ++gaps) {
+        const std::size_t next =
+            wrapped(static_cast<Channel>(index) + step, ranges.size());
+        const Channel edge = step > 0 ? ranges[index].last : ranges[index].first;
+        const Channel far_edge = step > 0 ? ranges[next].first : ranges[next].last;
+        const auto gap =
+            static_cast<Channel>(wrapped((far_edge - edge) * step - 1, size));
+        for (Channel offset = 1; offset <= gap && taken < count; ++offset, ++taken) {
+            sum += d_spectrum.power_at(edge + offset * step);
+        }
+        index = next;
     }
-    return sum / static_cast<double>(flank.width());
+    return taken > 0 ? sum / static_cast<double>(taken) : 0;
 }
 
 template <class Real>
@@ -205,7 +218,9 @@ bool NarrowBands<Real>::stands_above(ChannelRange range, double level) const
 {
     double score = 0;
     for (Channel channel = range.first; channel <= range.last; ++channel) {
-        const double relative = ratio(channel) / level;
+        const double relative =
+            d_spectrum.power_at(channel) /
+            std::max<double>(level, d_spectrum.background_at(channel));
         score = std::max(0.0, score) + relative - band_contrast;
         if (relative > d_hot_level || has_burst(channel) || score >= d_band_score) {
             return true;
@@ -219,32 +234,24 @@ bool NarrowBands<Real>::stands_above(ChannelRange range, double level) const
 template <class Real>
 void NarrowBands<Real>::confirm(std::vector<ChannelRange>& ranges) const
 {
-    if (ranges.empty()) {
-        return;
-    }
-    const auto circle = static_cast<Channel>(d_spectrum.size);
     const auto cell = static_cast<Channel>(d_cell_channels);
-    const Channel wrapped_first = ranges.front().first + circle;
-    Channel previous_last = ranges.back().last - circle;
-    std::size_t kept = 0;
-    for (std::size_t index = 0; index < ranges.size(); ++index) {
-        const ChannelRange range = ranges[index];
-        const Channel next_first =
-            index + 1 < ranges.size() ? ranges[index + 1].first : wrapped_first;
+    ranges.clear();
+    for (std::size_t index = 0; index < d_candidates.size(); ++index) {
+        const ChannelRange range = d_candidates[index];
         const Channel width =
             std::clamp(range.width(), narrowest_flank * cell, widest_flank * cell);
-        const double level =
-            std::max({ 1.0,
-                       flank_level({ std::max(range.first - width, previous_last + 1),
-                                     range.first - 1 }),
-                       flank_level({ range.last + 1,
-                                     std::min(range.last + width, next_first - 1) }) });
-        previous_last = range.last;
-        if (stands_above(range, level)) {
-            ranges[kept++] = range;
+        const double flank =
+            std::max(flank_power(index, -1, width), flank_power(index, 1, width));
+        // A flank is a noisier measure than the floor, so it counts only if it clearly
+        // says otherwise, and then with its error on top.
+        const double error = std::sqrt(window::correlation_channels /
+                                       (d_frames * static_cast<double>(width)));
+        const double floor = std::min(d_spectrum.background_at(range.first),
+                                      d_spectrum.background_at(range.last));
+        if (flank < floor * (1 + 2 * error) || stands_above(range, flank * (1 + error))) {
+            ranges.push_back(range);
         }
     }
-    ranges.resize(kept);
 }
 
 // Takes the window's skirts and stray noise off the edges, but never a signal that is

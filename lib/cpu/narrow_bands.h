@@ -32,18 +32,20 @@ private:
     Channel first_channel(Channel cell) const;
     double ratio(Channel channel) const;
     bool has_burst(Channel channel) const;
-    double flank_level(ChannelRange flank) const;
+    double flank_power(std::size_t index, Channel step, Channel count) const;
     bool stands_above(ChannelRange range, double level) const;
     void confirm(std::vector<ChannelRange>& ranges) const;
     void trim(ChannelRange& range) const;
 
     const Spectrum<Real>& d_spectrum;
     const Bursts<Real>* d_bursts;
+    double d_frames;
     double d_hot_level;
     double d_band_score;
     // The bins of a dense plan are scanned several at a time.
     std::size_t d_cell_channels;
     std::vector<Real> d_scores;
+    std::vector<ChannelRange> d_candidates;
 };
 
 // Joins neighbours across gaps that are narrow beside them, so that one signal with nulls

@@ -15,6 +15,8 @@ constexpr double wide_contrast = 4;
 constexpr double edge_contrast = 2.5;
 // The median finds an edge to within half of its window.
 constexpr Channel edge_knots = floor_knots / 16;
+// A weak burst shows in only some of its blocks of channels.
+constexpr Channel burst_gap_channels = 100;
 
 template <class Real>
 class WideBands
@@ -38,8 +40,14 @@ public:
             }
             if (knot > first) {
                 const Channel middle = (channel_at(first) + channel_at(knot - 1)) / 2;
-                ranges.push_back({ edge(middle, channel_at(first - edge_knots), -1),
-                                   edge(middle, channel_at(knot - 1 + edge_knots), 1) });
+                const ChannelRange range{
+                    edge(middle, channel_at(first - edge_knots), -1),
+                    edge(middle, channel_at(knot - 1 + edge_knots), 1)
+                };
+                // Between two strong lines, their sidelobes alone can raise the median.
+                if (range.width() > channel_at(edge_knots / 2)) {
+                    ranges.push_back(range);
+                }
             }
         }
         for (const ChannelRange& range : ranges) {
@@ -101,6 +109,22 @@ private:
     Spectrum<Real>& d_spectrum;
 };
 
+template <class Real>
+void add_wide_bursts(const std::vector<Real>& powers, std::vector<ChannelRange>& ranges)
+{
+    const std::size_t before = ranges.size();
+    for (Channel channel = 0; channel < static_cast<Channel>(powers.size()); ++channel) {
+        if (powers[static_cast<std::size_t>(channel)] == 0) {
+            continue;
+        }
+        if (ranges.size() == before ||
+            channel - ranges.back().last > burst_gap_channels) {
+            ranges.push_back({ channel, channel });
+        }
+        ranges.back().last = channel;
+    }
+}
+
 } // namespace
 
 template <class Real>
@@ -115,15 +139,8 @@ void find_wide_bands(const FloorCurve& floor,
         WideBands<Real>(floor, spectrum).add_to(ranges);
     }
 
-    const auto size = static_cast<Channel>(spectrum.size);
-    for (Channel channel = 0; bursts != nullptr && channel < size; ++channel) {
-        const Channel first = channel;
-        while (channel < size && bursts->wide[static_cast<std::size_t>(channel)] > 0) {
-            ++channel;
-        }
-        if (channel > first) {
-            ranges.push_back({ first, channel - 1 });
-        }
+    if (bursts != nullptr) {
+        add_wide_bursts(bursts->wide, ranges);
     }
 
     for (ChannelRange& range : ranges) {
