@@ -2,7 +2,6 @@
 #include "blocks/analyzer_impl.h"
 
 #include "blocks/neighbours.h"
-#include "blocks/spectrum_message.h"
 #include "core/message.h"
 
 #include <gnuradio/block_detail.h>
@@ -57,6 +56,7 @@ analyzer_impl<Sample>::analyzer_impl(std::int64_t fft_size,
       d_sample_rate(checked_sample_rate(sample_rate)),
       d_center_freq(checked_center_freq(center_freq)),
       d_tunings(sample_rate, center_freq),
+      d_messages(static_cast<std::uint64_t>(fft_size)),
       d_engine(config),
       d_stream(d_engine, fft_size, sample_type_of<Sample>(), [this] { wake(); })
 {
@@ -114,12 +114,8 @@ bool analyzer_impl<Sample>::check_topology(int /*inputs*/, int outputs)
     if (outputs == 0) {
         d_pass_through.reset();
     } else if (!d_pass_through) {
-        const auto size = static_cast<std::size_t>(d_fft_size);
-        const std::size_t hop =
-            size - static_cast<std::size_t>(d_engine.config().chunk_overlap);
         d_pass_through.emplace(d_stream.position(),
-                               size + (d_stream.max_in_flight() - 1) * hop +
-                                   spare_held_samples,
+                               d_stream.useful_lead() + spare_held_samples,
                                sizeof(Sample));
     }
     return true;
@@ -344,7 +340,7 @@ template <class Sample>
 bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
 {
     d_report_ready = false;
-    bool published = false;
+
     for (const ChunkReport* report = d_stream.front(timeout); report != nullptr;
          report = d_stream.front()) {
         if (!report->finite && d_last_chunk_finite) {
@@ -357,18 +353,23 @@ bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
 
         gr::tag_t tag;
         tag.offset = report->start;
-        tag.value = spectrum_message(
-            *report, static_cast<std::uint64_t>(d_fft_size), d_tunings.at(report->start));
-        this->message_port_pub(d_spectrum_port, tag.value);
+        tag.value = d_messages.make(*report, d_tunings.at(report->start));
+        d_outbox.push_back(tag.value);
         if (d_pass_through) {
             tag.key = d_tag_key;
             tag.srcid = this->alias_pmt();
             d_pass_through->hold_chunk_tag(tag);
         }
         d_stream.pop();
-        published = true;
     }
     d_tunings.forget_before(d_stream.reported_until());
+
+    // Sent back to back, they wake the receiver once.
+    for (const pmt::pmt_t& message : d_outbox) {
+        this->message_port_pub(d_spectrum_port, message);
+    }
+    const bool published = !d_outbox.empty();
+    d_outbox.clear();
     return published;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blocks/pass_through.h"
+#include "blocks/spectrum_message.h"
 #include "blocks/tuning.h"
 
 #include <gnuradio/sparsefft/analyzer.h>
@@ -103,6 +104,8 @@ private:
     gr::block_detail_sptr d_running_detail;
 
     TuningLog d_tunings;
+    SpectrumMessages d_messages;
+    std::vector<pmt::pmt_t> d_outbox;
     std::optional<PassThrough> d_pass_through;
     std::vector<gr::tag_t> d_tags;
     // The tags before this position have been read.

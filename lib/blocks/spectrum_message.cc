@@ -55,38 +55,73 @@ pmt::pmt_t vector_of(const Values& values, Convert convert)
     return vector;
 }
 
-} // namespace
-
-pmt::pmt_t
-spectrum_message(const ChunkReport& report, std::uint64_t fft_size, const Tuning& tuning)
+const Keys& the_keys()
 {
     static const Keys keys;
+    return keys;
+}
+
+// The keys are known to differ, so they are put in front without a search. The last one
+// put is the first that a reader sees.
+auto putter(pmt::pmt_t& dictionary)
+{
+    return [&dictionary](const pmt::pmt_t& key, const pmt::pmt_t& value) {
+        dictionary = pmt::acons(key, value, dictionary);
+    };
+}
+
+pmt::pmt_t
+with_bands(pmt::pmt_t dictionary, const std::vector<Band>& bands, const Tuning& tuning)
+{
+    const Keys& keys = the_keys();
+    const auto put = putter(dictionary);
+    put(keys.band_power_db,
+        vector_of<float>(bands, [](Band band) { return band.power_db; }));
+    put(keys.band_high,
+        vector_of<double>(bands, [&](Band band) { return tuning.to_hz(band.high); }));
+    put(keys.band_low,
+        vector_of<double>(bands, [&](Band band) { return tuning.to_hz(band.low); }));
+    return dictionary;
+}
+
+} // namespace
+
+void SpectrumMessages::update_tails(const Tuning& tuning, double min_snr_db)
+{
+    const std::array values{ tuning.sample_rate, tuning.center_freq, min_snr_db };
+    if (values == d_tail_values) {
+        return;
+    }
+    const Keys& keys = the_keys();
+    const auto put = putter(d_tail);
+    d_tail = pmt::make_dict();
+    put(keys.min_snr_db, pmt::from_double(min_snr_db));
+    put(keys.center_freq, pmt::from_double(tuning.center_freq));
+    put(keys.sample_rate, pmt::from_double(tuning.sample_rate));
+    put(keys.fft_size, pmt::from_uint64(d_fft_size));
+    d_tail_without_bands = with_bands(d_tail, {}, tuning);
+    d_tail_values = values;
+}
+
+pmt::pmt_t SpectrumMessages::make(const ChunkReport& report, const Tuning& tuning)
+{
+    const Keys& keys = the_keys();
     const SparseFFTResult& result = report.result;
     const auto as_is = [](auto value) { return value; };
-    const auto to_hz = [&](double frequency) {
-        return tuning.center_freq + frequency * tuning.sample_rate;
-    };
+    const auto to_hz = [&](double frequency) { return tuning.to_hz(frequency); };
 
-    // The keys are known to differ, so they are put in front without a search. The last
-    // one put is the first that a reader sees.
-    pmt::pmt_t message = pmt::make_dict();
-    const auto put = [&](const pmt::pmt_t& key, const pmt::pmt_t& value) {
-        message = pmt::acons(key, value, message);
-    };
+    update_tails(tuning, result.min_snr_db);
+    pmt::pmt_t message = result.bands.empty() ? d_tail_without_bands
+                                              : with_bands(d_tail, result.bands, tuning);
+    const auto put = putter(message);
     put(keys.floor_db, vector_of<float>(result.floor_db, as_is));
-    put(keys.band_power_db,
-        vector_of<float>(result.bands, [](Band band) { return band.power_db; }));
-    put(keys.band_high,
-        vector_of<double>(result.bands, [&](Band band) { return to_hz(band.high); }));
-    put(keys.band_low,
-        vector_of<double>(result.bands, [&](Band band) { return to_hz(band.low); }));
     put(keys.snr_db, vector_of<float>(result.snr_db, as_is));
     put(keys.power_db, vector_of<float>(result.amplitudes, [](auto amplitude) {
             return to_db(std::norm(amplitude));
         }));
     put(keys.amplitudes, vector_of<std::complex<float>>(result.amplitudes, as_is));
     put(keys.frequencies, vector_of<double>(result.frequencies, to_hz));
-    put(keys.min_snr_db, pmt::from_double(result.min_snr_db));
+
     put(keys.noise_db, pmt::from_double(result.noise_db));
     put(keys.estimated_sparsity, pmt::from_uint64(result.estimated_sparsity));
     if (tuning.time) {
@@ -94,9 +129,6 @@ spectrum_message(const ChunkReport& report, std::uint64_t fft_size, const Tuning
             pmt::make_tuple(pmt::from_uint64(tuning.time->seconds),
                             pmt::from_double(tuning.time->fraction)));
     }
-    put(keys.center_freq, pmt::from_double(tuning.center_freq));
-    put(keys.sample_rate, pmt::from_double(tuning.sample_rate));
-    put(keys.fft_size, pmt::from_uint64(fft_size));
     put(keys.start, pmt::from_uint64(report.start));
     return message;
 }

@@ -6,13 +6,30 @@
 #include <gnuradio/sparsefft/engine/chunk_stream.h>
 #include <pmt/pmt.h>
 
+#include <array>
 #include <cstdint>
 
 namespace gr::sparsefft {
 
-// The dictionary of a `spectrum` message and a `sparse_fft` tag: see docs/blocks.md.
-// It holds a vector for each field, since a dictionary for each line costs 45 times more.
-pmt::pmt_t
-spectrum_message(const ChunkReport& report, std::uint64_t fft_size, const Tuning& tuning);
+// Makes the dictionary of a `spectrum` message and a `sparse_fft` tag: see
+// docs/blocks.md. It holds a vector for each field, since a dictionary for each line
+// costs 45 times more.
+class SpectrumMessages
+{
+public:
+    explicit SpectrumMessages(std::uint64_t fft_size) : d_fft_size(fft_size) {}
+
+    pmt::pmt_t make(const ChunkReport& report, const Tuning& tuning);
+
+private:
+    void update_tails(const Tuning& tuning, double min_snr_db);
+
+    std::uint64_t d_fft_size;
+    // A dictionary is an immutable list, so messages share the entries that seldom
+    // change. With small chunks, allocating them would be a tenth of all the work.
+    std::array<double, 3> d_tail_values{};
+    pmt::pmt_t d_tail;
+    pmt::pmt_t d_tail_without_bands;
+};
 
 } // namespace gr::sparsefft

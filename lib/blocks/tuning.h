@@ -20,6 +20,11 @@ struct Tuning {
     double sample_rate = 1;
     double center_freq = 0;
     std::optional<Timestamp> time;
+
+    double to_hz(double cycles_per_sample) const
+    {
+        return center_freq + cycles_per_sample * sample_rate;
+    }
 };
 
 // What the tags on one sample, or the setters, have said.

@@ -26,6 +26,8 @@ SPARSEFFT_VECTORISED void fill_window(Real* weights, std::size_t size)
     }
 }
 
+// Not VOLK's kernel: without a profile it picks ORC's version, which is slower, and which
+// leaves the caller's thread flushing subnormal numbers to zero.
 template <class Real, class Input>
 SPARSEFFT_VECTORISED void multiply(
     const Input* samples, const Real* weights, std::size_t size, bool real, Real* out)
@@ -53,18 +55,8 @@ void apply_window(const void* samples,
 {
     if (is_double(type)) {
         multiply(static_cast<const double*>(samples), weights, size, is_real(type), out);
-    } else if constexpr (std::is_same_v<Real, double>) {
-        multiply(static_cast<const float*>(samples), weights, size, is_real(type), out);
-    } else if (is_real(type)) {
-        volk_32f_x2_multiply_32f(out,
-                                 static_cast<const float*>(samples),
-                                 weights,
-                                 static_cast<unsigned>(size));
     } else {
-        volk_32fc_32f_multiply_32fc(reinterpret_cast<lv_32fc_t*>(out),
-                                    static_cast<const lv_32fc_t*>(samples),
-                                    weights,
-                                    static_cast<unsigned>(size));
+        multiply(static_cast<const float*>(samples), weights, size, is_real(type), out);
     }
 }
 

@@ -21,6 +21,16 @@ std::size_t pages_to_bytes(int name)
     return static_cast<std::size_t>(sysconf(name) * sysconf(_SC_PAGESIZE));
 }
 
+// A worker that woke by taking the core from the thread that feeds it would starve itself
+// and the others. A real-time policy that the user has set is left alone.
+void yield_to_feeders()
+{
+    const sched_param no_priority{};
+    if (sched_getscheduler(0) == SCHED_OTHER) {
+        sched_setscheduler(0, SCHED_BATCH, &no_priority);
+    }
+}
+
 void run(Batch& batch)
 {
     for (Task* task : batch.tasks) {
@@ -94,6 +104,7 @@ private:
     void serve()
     {
         pthread_setname_np(pthread_self(), "sparsefft");
+        yield_to_feeders();
         std::unique_lock lock(d_mutex);
         while (true) {
             d_wake.wait(lock,

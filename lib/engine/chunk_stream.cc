@@ -16,6 +16,13 @@
 
 namespace gr::sparsefft {
 
+namespace {
+
+// Samples a second. Copying them once allows little more.
+constexpr double fastest_source_rate = 1e9;
+
+} // namespace
+
 // Overlapping chunks are gathered in one of two ways, whichever holds less. Each can be
 // open from its first sample on, which suits a plan that reads little. Or one is open at
 // a time, and takes its start from a history of the last `chunk_overlap` samples.
@@ -72,6 +79,7 @@ public:
                 d_open.erase(d_open.begin());
             }
         }
+        d_scheduler.flush();
         return d_position - first;
     }
 
@@ -115,6 +123,14 @@ public:
     std::size_t in_flight() const { return d_scheduler.in_flight(); }
     std::size_t max_in_flight() const { return d_current->limits.chunks_in_flight; }
     std::uint64_t position() const { return d_position; }
+
+    std::size_t useful_lead() const
+    {
+        const double arriving = fastest_source_rate * d_current->plan.expected_seconds *
+                                static_cast<double>(max_in_flight());
+        return d_size + std::min((max_in_flight() - 1) * hop(),
+                                 static_cast<std::size_t>(arriving));
+    }
 
     std::uint64_t reported_until() const
     {
@@ -236,6 +252,7 @@ std::size_t ChunkStream::in_flight() const { return d_impl->in_flight(); }
 std::size_t ChunkStream::max_in_flight() const { return d_impl->max_in_flight(); }
 std::uint64_t ChunkStream::position() const { return d_impl->position(); }
 std::uint64_t ChunkStream::reported_until() const { return d_impl->reported_until(); }
+std::size_t ChunkStream::useful_lead() const { return d_impl->useful_lead(); }
 PlanSummary ChunkStream::plan() const { return d_impl->plan(); }
 
 } // namespace gr::sparsefft

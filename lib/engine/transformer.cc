@@ -126,6 +126,7 @@ std::vector<SparseFFTResult> Transformer::transform_rows(SampleView rows,
             job.pattern = d_context->pattern(first_chunk + submitted);
             scheduler.submit(job);
         }
+        scheduler.flush();
         Job& job = scheduler.front();
         require_solved(job, "row ", row);
         results[row] = job.report.result;

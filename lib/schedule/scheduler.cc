@@ -58,6 +58,14 @@ void Scheduler::submit(Job& job)
 {
     const std::lock_guard lock(d_mutex);
     enqueue(job);
+    if (d_submitted - d_dispatched >= job.deployment->limits.batch_chunks) {
+        dispatch();
+    }
+}
+
+void Scheduler::flush()
+{
+    const std::lock_guard lock(d_mutex);
     dispatch();
 }
 
@@ -76,10 +84,7 @@ void Scheduler::run(Job& job)
         --d_dispatched;
         --d_busy_lanes;
     }
-    {
-        const std::lock_guard lock(d_mutex);
-        dispatch();
-    }
+    flush();
     front();
     pop();
 }

@@ -36,8 +36,10 @@ public:
     // Jobs that have been submitted and not popped.
     std::size_t in_flight() const { return d_submitted - d_popped; }
 
-    // At most most_chunks_in_flight() jobs may be in flight.
+    // At most most_chunks_in_flight() jobs may be in flight. A job may wait for its batch
+    // to fill until flush(), which the caller owes once it has no more at hand.
     void submit(Job& job);
+    void flush();
 
     // Runs a job to its end, on this thread if a device can borrow it. None may be in
     // flight.

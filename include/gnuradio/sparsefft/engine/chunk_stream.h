@@ -60,6 +60,9 @@ public:
     std::uint64_t position() const;
     //! No report still to come starts before this sample.
     std::uint64_t reported_until() const;
+    //! A caller that holds samples until they are reported needs room for this many to
+    //! keep the devices busy. It is at least one chunk.
+    std::size_t useful_lead() const;
 
     PlanSummary plan() const;
 
