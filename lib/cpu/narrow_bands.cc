@@ -24,6 +24,9 @@ constexpr Channel joined_gap_channels = 3;
 // In cells. A flank is as wide as its band, within these limits.
 constexpr Channel narrowest_flank = 10;
 constexpr Channel widest_flank = 64;
+// With few frames it grows to this many values, for an error of 7%, but stays local.
+constexpr double flank_values = 500;
+constexpr double flanks_per_spectrum = 32;
 
 // The share of its power that each edge of a band may leave outside.
 constexpr double edge_share = 0.005;
@@ -235,11 +238,15 @@ template <class Real>
 void NarrowBands<Real>::confirm(std::vector<ChannelRange>& ranges) const
 {
     const auto cell = static_cast<Channel>(d_cell_channels);
+    const auto precise_width = static_cast<Channel>(
+        std::min(flank_values / d_frames,
+                 static_cast<double>(d_spectrum.size) / flanks_per_spectrum));
     ranges.clear();
     for (std::size_t index = 0; index < d_candidates.size(); ++index) {
         const ChannelRange range = d_candidates[index];
-        const Channel width =
-            std::clamp(range.width(), narrowest_flank * cell, widest_flank * cell);
+        const Channel width = std::max(
+            precise_width,
+            std::clamp(range.width(), narrowest_flank * cell, widest_flank * cell));
         const double flank =
             std::max(flank_power(index, -1, width), flank_power(index, 1, width));
         // A flank is a noisier measure than the floor, so it counts only if it clearly
