@@ -142,8 +142,7 @@ py::class_<Config> bind_group(py::module_& module, const char* name, const char*
         for (const py::handle option : option_names(py::type::of<Config>())) {
             const py::object value = self.attr(option);
             // A group's options are listed by themselves.
-            if (py::len(option_names(py::type::of(value))) == 0 ||
-                py::isinstance<py::int_>(value)) {
+            if (py::len(option_names(py::type::of(value))) == 0) {
                 fields.append(py::str("{}={}").format(option, value));
             }
         }
@@ -252,6 +251,14 @@ void bind_config(py::module_& module)
         module,
         "MultiGPUConfig",
         "Every option: in its group, and also directly by its name.");
+
+    whole.def(
+        "validate",
+        [](const MultiGPUConfig& config, py::handle fft_size) {
+            validate(config, to_integer("fft_size", fft_size));
+        },
+        py::arg("fft_size"),
+        "Raises ValueError unless a stream can have chunks of this size.");
 
     GroupBinder(whole, targets, "base_config", &MultiGPUConfig::base_config)
         .option("sparsity", &SparseFFTConfig::sparsity)

@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: sparsefft_analyzer
+label: Sparse FFT Analyzer
+category: '[Sparse FFT]'
+flags: [python]
+
+parameters:
+- id: type
+  label: Type
+  dtype: enum
+  default: complex
+  options: [complex, float]
+  option_labels: [Complex, Float]
+  option_attributes:
+    suffix: [c, f]
+  hide: part
+- id: fft_size
+  label: FFT Size
+  dtype: int
+  default: '65536'
+- id: sample_rate
+  label: Sample Rate (Hz)
+  dtype: real
+  default: samp_rate
+- id: center_freq
+  label: Center Freq (Hz)
+  dtype: real
+  default: '0'
+- id: sparsity
+  label: Most Lines
+  dtype: int
+  default: '10'
+- id: min_snr_db
+  label: Weakest Line (dB)
+  dtype: real
+  default: '-20'
+
+- id: chunk_overlap
+  label: Overlap (samples)
+  category: Plan
+  dtype: int
+  default: '0'
+  hide: ${ 'none' if chunk_overlap else 'part' }
+- id: min_burst
+  label: Shortest Burst (samples)
+  category: Plan
+  dtype: int
+  default: '0'
+  hide: ${ 'none' if min_burst else 'part' }
+- id: algorithm
+  label: Algorithm
+  category: Plan
+  dtype: enum
+  default: auto
+  options: [auto, sublinear, pruned, dense]
+  option_labels: [Automatic, Sublinear, Pruned, Dense]
+  hide: part
+- id: random_seed
+  label: Random Seed
+  category: Plan
+  dtype: raw
+  default: None
+  hide: part
+
+- id: backend
+  label: Back End
+  category: Devices
+  dtype: enum
+  default: auto
+  options: [auto, cpu]
+  option_labels: [Automatic, CPU]
+  hide: part
+- id: max_devices
+  label: Most Devices
+  category: Devices
+  dtype: int
+  default: '0'
+  hide: part
+- id: enable_double_precision
+  label: Double Precision
+  category: Devices
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
+  hide: part
+
+inputs:
+- domain: stream
+  dtype: ${ type }
+- domain: message
+  id: freq
+  optional: true
+
+outputs:
+- domain: stream
+  dtype: ${ type }
+  optional: true
+- domain: message
+  id: spectrum
+  optional: true
+- domain: message
+  id: end
+  optional: true
+
+asserts:
+- ${ 16 <= fft_size <= 2**28 }
+- ${ 0 <= chunk_overlap < fft_size }
+- ${ 1 <= sparsity <= 65536 }
+- ${ sample_rate > 0 }
+- ${ min_burst >= 0 }
+- ${ max_devices >= 0 }
+
+templates:
+  imports: from gnuradio import sparsefft
+  make: |-
+    sparsefft.analyzer_${type.suffix}(
+        ${fft_size},
+        sparsity=${sparsity},
+        chunk_overlap=${chunk_overlap},
+        sample_rate=${sample_rate},
+        center_freq=${center_freq},
+        min_snr_db=${min_snr_db},
+        min_burst=${min_burst},
+        algorithm="${algorithm}",
+        random_seed=${random_seed},
+        backend="${backend}",
+        max_devices=${max_devices},
+        enable_double_precision=${enable_double_precision})
+  callbacks:
+  - set_sparsity(${sparsity})
+  - set_min_snr_db(${min_snr_db})
+  - set_sample_rate(${sample_rate})
+  - set_center_freq(${center_freq})
+
+documentation: |-
+  Cuts the stream into chunks and reports the spectral lines (steady tones) and bands (everything else above the noise) of each. When it starts, it logs its plan, resolution, latency, weakest line and shortest burst.
+
+  FFT Size: samples in a chunk, from 16 to 2^28. Lines about two bins (Sample Rate / FFT Size) apart are told apart. The longer the chunk, the greater the lead over a dense FFT.
+
+  Sample Rate, Center Freq: turn frequencies into Hz. The source's rx_rate and rx_freq tags replace them, and so does a message on the freq port.
+
+  Most Lines (sparsity): the most lines reported. Weaker ones are only counted.
+
+  Weakest Line (min_snr_db): its power over the whole stream's noise power. A lower level reads more samples and takes longer.
+
+  Overlap: samples that consecutive chunks share.
+
+  Shortest Burst (min_burst): at 0, signals are taken to last the chunk, and a shorter one can fall between the samples that are read.
+
+  Algorithm: Sublinear samples the chunk, Pruned reads all of it in short frames, and Dense takes one FFT. Automatic picks the cheapest that meets the targets above.
+
+  Random Seed: a whole number gives the same results on every run.
+
+  Most Devices: how many CPU cores to use. 0 is all.
+
+  Outputs, all optional:
+  spectrum: a dictionary for each chunk, with frequencies (Hz), amplitudes, power_db, snr_db, band_low, band_high, band_power_db, noise_db, floor_db and start.
+  end: one message after the last spectrum of a stream that ends.
+  out: the input unchanged, with that dictionary as the tag sparse_fft on each chunk's first sample. It holds a chunk back. If it meets the input again in one block, set the Min Output Buffer of the block before this one to twice the FFT Size.
+
+file_format: 1

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Parses the call, runs a command, and turns a failure into one line."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from . import analyze, devices
+from .messages import PROGRAM, WrongCall, tell
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise WrongCall(f"{message} (see {self.prog} --help)")
+
+
+def _make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog=PROGRAM, description="Finds the spectral lines and bands of signals.")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    for name, command in {"analyze": analyze, "devices": devices}.items():
+        # An abbreviation that works today would break when a flag is added.
+        subparser = commands.add_parser(
+            name, help=command.SUMMARY, description=command.SUMMARY, allow_abbrev=False
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command line, and returns its exit status."""
+    # As with any filter, `| head` ends the program quietly.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        arguments = _make_parser().parse_args(argv)
+        arguments.run(arguments)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except MemoryError:
+        tell("error", "out of memory: choose a smaller --fft-size")
+        return 1
+    except (OSError, RuntimeError, ValueError) as error:
+        tell("error", str(error))
+        return 2 if isinstance(error, WrongCall) else 1
+    return 0

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The engine's options as flags. Their defaults and limits stay in the engine."""
+
+from __future__ import annotations
+
+import argparse
+from enum import Enum
+
+from .. import MultiGPUConfig
+from .messages import WrongCall
+
+# `normalization` has no flag: it scales only `values`, which no output holds.
+_MEANINGS = {
+    "sparsity": "the most lines reported for a chunk",
+    "min_snr_db": "the weakest line to find, in dB over the total noise power",
+    "min_burst": "the shortest burst that must be seen, in samples; 0: the whole chunk",
+    "chunk_overlap": "samples that consecutive chunks share",
+    "algorithm": "how the chunks are solved",
+    "backend": "the kind of device to use",
+    "max_devices": "the most devices to use; 0: all",
+    "enable_double_precision": "compute in float64",
+    "random_seed": "the same seed gives the same results",
+}
+_DEFAULT_TEXTS = {"min_burst": "to suit the file", "random_seed": "a new one each run"}
+
+
+def number(text: str) -> int | float:
+    """A whole number stays exact. The engine says where one is needed."""
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def add_engine_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("engine options")
+    defaults = MultiGPUConfig()
+    for name, meaning in _MEANINGS.items():
+        flag, default = "--" + name.replace("_", "-"), getattr(defaults, name)
+        text = f"{meaning} (default: {_DEFAULT_TEXTS.get(name, default)})"
+        if isinstance(default, bool):
+            group.add_argument(flag, action="store_true", default=None, help=meaning)
+        elif isinstance(default, Enum):
+            choices = [member.value for member in type(default)]
+            group.add_argument(flag, choices=choices, help=text)
+        else:
+            metavar = "DB" if name.endswith("_db") else "N"
+            group.add_argument(flag, type=number, metavar=metavar, help=text)
+
+
+def config_from(arguments: argparse.Namespace) -> MultiGPUConfig:
+    """Also checks `--fft-size`, so that no file is touched on a wrong call."""
+    given = {name: getattr(arguments, name) for name in _MEANINGS}
+    try:
+        config = MultiGPUConfig(**{k: v for k, v in given.items() if v is not None})
+        if arguments.fft_size is not None:
+            config.validate(arguments.fft_size)
+    except ValueError as error:
+        raise WrongCall(str(error)) from error
+    return config

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The table for people: a row for each line and band of each chunk."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from .. import PlanSummary, Spectrum
+
+_LAYOUT = "{:>10}  {:<5} {:>31}  {:>12}  {:>8}"
+_Row = tuple[str, str, str, str]
+
+
+def _unlisted(kind: str, count: int) -> Iterator[_Row]:
+    if count:
+        yield kind, f"{count} weaker: raise --sparsity", "", ""
+
+
+class Table:
+    """Prints Hz and seconds, or without a sample rate, cycles per sample and samples."""
+
+    def __init__(self, fft_size: int, sample_rate: float | None, most_bands: int) -> None:
+        self._most_bands = most_bands
+        self._fft_size = fft_size
+        self._rate = sample_rate or 1.0
+        self._time_unit, self._frequency_unit = (
+            ("s", "Hz") if sample_rate else ("samples", "cycles/sample")
+        )
+        # Frequencies to about a tenth of a bin, and times to a hundredth of a chunk.
+        bin_digits = math.ceil(math.log10(fft_size / self._rate))
+        self._frequency_digits = max(1, bin_digits + 1)
+        self._time_digits = max(0, 2 - bin_digits) if sample_rate else 0
+        self._chunks = self._lines = self._bands = 0
+
+    def _frequency(self, value: float) -> str:
+        # Adding zero turns -0.0 into 0.0.
+        return f"{round(value, self._frequency_digits) + 0.0:,.{self._frequency_digits}f}"
+
+    def _line_rows(self, spectrum: Spectrum) -> Iterator[_Row]:
+        for line in np.argsort(spectrum.frequencies):
+            frequency = self._frequency(spectrum.frequencies[line])
+            yield (
+                "line",
+                frequency,
+                f"{spectrum.power_db[line]:.1f}",
+                f"{spectrum.snr_db[line]:.1f}",
+            )
+        yield from _unlisted("line", spectrum.estimated_sparsity - len(spectrum.frequencies))
+
+    def _band_rows(self, spectrum: Spectrum) -> Iterator[_Row]:
+        strongest = np.argsort(-spectrum.band_power_db)[: self._most_bands]
+        for band in np.sort(strongest):
+            low, high = map(
+                self._frequency, (spectrum.band_low[band], spectrum.band_high[band])
+            )
+            yield "band", f"{low} to {high}", f"{spectrum.band_power_db[band]:.1f}", ""
+        yield from _unlisted("band", len(spectrum.band_low) - len(strongest))
+
+    def begin(self) -> None:
+        start, frequency = f"at ({self._time_unit})", f"frequency ({self._frequency_unit})"
+        print(_LAYOUT.format(start, "kind", frequency, "power (dBFS)", "SNR (dB)"))
+
+    def write(self, spectrum: Spectrum) -> None:
+        rows = [
+            *self._line_rows(spectrum),
+            *self._band_rows(spectrum),
+            ("noise", "", f"{spectrum.noise_db:.1f}", ""),
+        ]
+        start = f"{spectrum.start / self._rate:.{self._time_digits}f}"
+        for index, row in enumerate(rows):
+            print(_LAYOUT.format("" if index else start, *row).rstrip())
+        self._chunks += 1
+        self._lines += spectrum.estimated_sparsity
+        self._bands += len(spectrum.band_low)
+
+    def end(self, plan: PlanSummary) -> None:
+        print(
+            f"\n{self._lines} line(s) and {self._bands} band(s) in {self._chunks} "
+            f"chunk(s) of {self._fft_size:,} samples, by the {plan.algorithm} plan.\n"
+            f"Resolution {self._rate / self._fft_size:.3g} {self._frequency_unit}, "
+            f"weakest line {plan.min_snr_db:.1f} dB SNR, "
+            f"shortest burst {plan.min_burst / self._rate:.4g} {self._time_unit}."
+        )

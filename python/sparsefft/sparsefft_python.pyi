@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Types of the compiled module."""
+
+from enum import Enum
+from typing import Any, overload
+
+import numpy as np
+from gnuradio import gr
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+__version__: str
+MIN_FFT_SIZE: int
+MAX_FFT_SIZE: int
+MAX_SPARSITY: int
+
+class Algorithm(str, Enum):
+    auto = "auto"
+    sublinear = "sublinear"
+    pruned = "pruned"
+    dense = "dense"
+
+class Backend(str, Enum):
+    auto = "auto"
+    cuda = "cuda"
+    cpu = "cpu"
+
+class Normalization(str, Enum):
+    none = "none"
+    backward = "backward"
+    forward = "forward"
+    ortho = "ortho"
+
+class _Targets:
+    sparsity: int
+    algorithm: Algorithm | str
+    min_snr_db: float
+    min_burst: int
+
+class _Computing:
+    backend: Backend | str
+    enable_double_precision: bool
+    random_seed: int | None
+
+class _Scaling:
+    normalization: Normalization | str
+
+class _Keywords:
+    def __init__(self, **options: Any) -> None: ...
+
+class SparseFFTConfig(_Keywords, _Targets): ...
+class GpuConfig(_Keywords, _Computing): ...
+class GpuFftConfig(_Keywords, _Scaling): ...
+
+class MultiGPUConfig(_Keywords, _Targets, _Computing, _Scaling):
+    base_config: SparseFFTConfig
+    gpu: GpuConfig
+    fft: GpuFftConfig
+    max_devices: int
+    chunk_overlap: int
+    def validate(self, fft_size: int) -> None: ...
+
+class GPUDeviceInfo:
+    device_id: int
+    backend: Backend
+    device_name: str
+    memory_total: int
+    memory_free: int
+    compute_capability: tuple[int, int]
+    compute_units: int
+    max_threads_per_block: int
+    is_available: bool
+
+class PlanSummary:
+    algorithm: Algorithm
+    frame_size: int
+    frame_count: int
+    min_snr_db: float
+    min_burst: int
+
+class SparseFFTResult:
+    frequencies: NDArray[np.float64]
+    amplitudes: NDArray[np.complex128]
+    snr_db: NDArray[np.float64]
+    indices: NDArray[np.int64]
+    values: NDArray[np.complex128]
+    bands: NDArray[np.float64]
+    floor_db: NDArray[np.float64]
+    estimated_sparsity: int
+    noise_db: float
+    algorithm: Algorithm
+    samples_read: int
+    min_snr_db: float
+    min_burst: int
+    computation_time: float
+
+class ChunkReport:
+    start: int
+    finite: bool
+    result: SparseFFTResult
+
+class _OnDevices:
+    def config(self) -> MultiGPUConfig: ...
+    def get_devices(self) -> list[GPUDeviceInfo]: ...
+    def get_selected_devices(self) -> list[GPUDeviceInfo]: ...
+    def get_performance_stats(self) -> dict[int, list[float]]: ...
+    def reset_performance_history(self) -> None: ...
+
+class MultiGPUSparseFFT(_OnDevices):
+    def __init__(self, config: MultiGPUConfig | None = ..., **options: Any) -> None: ...
+    def initialize(self) -> None: ...
+    def plan(self, fft_size: int, dtype: DTypeLike = ...) -> PlanSummary: ...
+    def sparse_fft(self, x: ArrayLike) -> SparseFFTResult: ...
+    def sparse_fft_batch(self, rows: ArrayLike) -> list[SparseFFTResult]: ...
+
+class ChunkStream:
+    def __init__(
+        self, engine: MultiGPUSparseFFT, fft_size: int, dtype: DTypeLike = ...
+    ) -> None: ...
+    def plan(self) -> PlanSummary: ...
+    def feed(self, samples: ArrayLike) -> list[ChunkReport]: ...
+    def finish(self) -> list[ChunkReport]: ...
+
+class _Analyzer(_OnDevices, gr.basic_block):  # type: ignore[misc]
+    @overload
+    def __init__(
+        self,
+        fft_size: int,
+        config: MultiGPUConfig,
+        sample_rate: float = ...,
+        center_freq: float = ...,
+        **options: Any,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        fft_size: int,
+        sparsity: int = ...,
+        chunk_overlap: int = ...,
+        sample_rate: float = ...,
+        center_freq: float = ...,
+        **options: Any,
+    ) -> None: ...
+    def fft_size(self) -> int: ...
+    def plan(self) -> PlanSummary: ...
+    def sparsity(self) -> int: ...
+    def min_snr_db(self) -> float: ...
+    def sample_rate(self) -> float: ...
+    def center_freq(self) -> float: ...
+    def set_sparsity(self, sparsity: int) -> None: ...
+    def set_min_snr_db(self, min_snr_db: float) -> None: ...
+    def set_sample_rate(self, sample_rate: float) -> None: ...
+    def set_center_freq(self, center_freq: float) -> None: ...
+
+class analyzer_c(_Analyzer): ...
+class analyzer_f(_Analyzer): ...
