@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The analyzer block beside GNU Radio's stock FFT chain, on all cores."""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+import time
+from typing import Any
+
+import numpy as np
+from gnuradio import blocks, fft, gr, sparsefft
+
+from .scenes import REFERENCE_SNR_DB, line_scene
+
+STREAM_SAMPLES = 1 << 26
+LINES = 10
+ROUNDS = 7
+
+
+def stock_chain(size: int) -> list[Any]:
+    """The least that a dense detector does: it finds one bin in each chunk."""
+    return [
+        blocks.stream_to_vector(gr.sizeof_gr_complex, size),
+        fft.fft_vcc(size, True, fft.window.blackmanharris(size)),
+        blocks.complex_to_mag_squared(size),
+        blocks.max_ff(size),
+        blocks.null_sink(gr.sizeof_float),
+    ]
+
+
+def samples_per_second(path: str, chain: list[Any], messages: Any = None) -> float:
+    flowgraph = gr.top_block()
+    source = blocks.file_source(gr.sizeof_gr_complex, path)
+    source.set_min_output_buffer(1 << 16)
+    flowgraph.connect(source, *chain)
+    if messages is not None:
+        flowgraph.msg_connect(chain[0], "spectrum", messages, "store")
+    start = time.perf_counter()
+    flowgraph.run()
+    return STREAM_SAMPLES / (time.perf_counter() - start)
+
+
+def measure(log2_size: int) -> None:
+    size = 1 << log2_size
+    scene = line_scene(np.random.default_rng(log2_size), size, LINES)
+    rates = []
+    with tempfile.NamedTemporaryFile() as file:
+        np.tile(scene.samples, STREAM_SAMPLES // size).tofile(file.name)
+        for _ in range(ROUNDS):
+            analyzer = sparsefft.analyzer_c(size, min_snr_db=REFERENCE_SNR_DB, backend="cpu")
+            messages = blocks.message_debug()
+            rates.append(
+                [
+                    samples_per_second(file.name, stock_chain(size)),
+                    samples_per_second(file.name, [analyzer], messages),
+                    samples_per_second(file.name, [blocks.null_sink(gr.sizeof_gr_complex)]),
+                ]
+            )
+    scored = range(min(100, messages.num_messages()))
+    spectra = [sparsefft.spectrum_from_message(messages.get_message(i)) for i in scored]
+    recall = np.mean([scene.recall(spectrum.frequencies) for spectrum in spectra])
+    stock, ours, ceiling = np.median(rates, axis=0) / 1e6
+    print(
+        f"| 2^{log2_size} | {stock:.0f} | {ours:.0f} | {ours / stock:.2f} | {recall:.1%} "
+        f"| {ceiling:.0f} |",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark block", description=__doc__)
+    parser.add_argument("--log2-sizes", type=int, nargs="+", default=[12, 16, 20])
+    arguments = parser.parse_args()
+    gr.logging().set_default_level(gr.log_levels.warn)
+
+    print("Millions of samples a second, from a cached file.\n")
+    print("| N | stock chain | analyzer | x stock | recall | null sink |\n" + "|---" * 6 + "|")
+    for log2_size in arguments.log2_sizes:
+        measure(log2_size)
+
+
+if __name__ == "__main__":
+    main()

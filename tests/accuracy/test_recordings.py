@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Real captures, against figures measured from them with a dense FFT.
+
+They are other people's files, so these tests run only where SPARSEFFT_RECORDINGS names
+a folder that holds them.
+"""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.commands import ROOT, analyze, run
+
+GNSS = "L1_20211202_084700_4MHz_IQ.bin"
+GNSS_SPURS = {-579_999.9: -50.5, 511_611: -56, 511_661: -56, -511_339: -56, -511_389: -56}
+
+
+def recording(name):
+    if "SPARSEFFT_RECORDINGS" not in os.environ:
+        pytest.skip("SPARSEFFT_RECORDINGS is not set")
+    return Path(os.environ["SPARSEFFT_RECORDINGS"], name)
+
+
+def line_db(chunk, frequency, tolerance):
+    lines = zip(chunk["frequencies"], chunk["power_db"], strict=True)
+    return max((db for f, db in lines if abs(f - frequency) < tolerance), default=-np.inf)
+
+
+def band_db(chunk, frequency, widest=np.inf):
+    bands = zip(chunk["band_low"], chunk["band_high"], chunk["band_power_db"], strict=True)
+    levels = (db for low, high, db in bands if low <= frequency <= high < low + widest)
+    return max(levels, default=-np.inf)
+
+
+def span(chunk):
+    return (chunk["start"] + np.array([0, chunk["fft_size"]])) / chunk["sample_rate"]
+
+
+def test_gnss_spurs():
+    chunks = analyze(recording(GNSS), "--format", "cs8", "--sample-rate", "4e6")
+    assert chunks
+    for chunk in chunks:
+        assert chunk["noise_db"] == pytest.approx(-33.6, abs=0.5)
+        for frequency, power_db in GNSS_SPURS.items():
+            assert line_db(chunk, frequency, 2) == pytest.approx(power_db, abs=1.5)
+
+
+def test_the_example_finds_the_gnss_spurs_by_sampling():
+    flags = ["--format", "cs8", "--fft-size", 1_000_000, "--min-snr-db", -27]
+    done = run(sys.executable, ROOT / "examples/find_lines.py", recording(GNSS), *flags)
+    found = np.array(re.findall(r"line +(-?[\d.]+) Hz", done.stdout), float)
+    assert "sublinear plan" in done.stdout + done.stderr
+    assert all(abs(found - frequency).min() < 2 for frequency in GNSS_SPURS)
+
+
+def test_doorbell():
+    chunks = analyze(recording("g001_868.3M_250k.cu8"), "--sample-rate", "250e3")
+    assert chunks
+    for chunk in chunks:
+        for tone in (-60_410, 39_333):
+            level_db = max(line_db(chunk, tone, 60), band_db(chunk, tone))
+            assert (level_db > -25) == (span(chunk)[1] > 0.3)
+
+
+def test_ao73():
+    chunks = analyze(recording("ao73.wav"))
+    assert all(line_db(chunk, 2073.5, 1) > -35 for chunk in chunks)
+    assert band_db(chunks[0], 524, widest=500) > -25
+    assert band_db(chunks[0], 1725, widest=500) > -25
+    assert all(band_db(chunk, 1100, widest=2000) > -25 for chunk in chunks[1:8])
+
+
+def test_aalto1():
+    chunks = analyze(recording("aalto1.wav"))
+    keyed = [max(line_db(c, 4800, 10), band_db(c, 4800, widest=600)) > -45 for c in chunks]
+    assert np.mean(keyed) > 0.8
+
+
+def test_orbicraft():
+    chunks = analyze(recording("orbicraft-z.wav"))
+    assert chunks
+    for chunk in chunks:
+        start, end = span(chunk)
+        bursts = [(0.18, 0.62), (1.13, 1.30), (1.83, 2.0)]
+        if any(first < end and start < last for first, last in bursts):
+            assert min(band_db(chunk, -5000), band_db(chunk, 7000)) > -30
+        else:
+            assert chunk["band_low"] == []
+            assert chunk["frequencies"] == pytest.approx([0], abs=1)

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rates that take many chunks to measure."""
+
+import numpy as np
+import pytest
+from gnuradio import sparsefft
+
+from benchmarks.scenes import Scene, circular_distance, line_scene, noise, tones
+
+SIZE = 1 << 16
+
+
+@pytest.fixture(params=["sublinear", "pruned", "dense"])
+def engine(request):
+    return sparsefft.MultiGPUSparseFFT(algorithm=request.param, sparsity=20, random_seed=1)
+
+
+def test_lines_at_the_stated_level_are_found(rng, engine):
+    level_db = engine.plan(SIZE).min_snr_db
+    scenes = (line_scene(rng, SIZE, 5, level_db, spread_db=0) for _ in range(100))
+    recalls = [scene.recall(engine.sparse_fft(scene.samples).frequencies) for scene in scenes]
+    assert np.mean(recalls) >= 0.98
+
+
+def test_noise_seldom_raises_an_alarm(rng, engine):
+    results = engine.sparse_fft_batch(noise(rng, 200 * SIZE, 0).reshape(200, SIZE))
+    assert sum(result.estimated_sparsity for result in results) == 0
+    assert sum(len(result.bands) for result in results) <= 2
+
+
+def test_a_receivers_roll_off_is_the_floor_and_no_signal(rng, engine):
+    gain_db = -20 * (2 * np.fft.fftfreq(SIZE)) ** 8
+    for _ in range(10):
+        shaped = np.fft.ifft(np.fft.fft(noise(rng, SIZE, -30)) * 10 ** (gain_db / 20))
+        result = engine.sparse_fft(shaped + tones(SIZE, 0.48, 10 ** (-50 / 20)))
+        assert result.frequencies == pytest.approx([0.48], abs=0.2 / SIZE)
+        assert len(result.bands) == 0
+        assert result.floor_db[128] == pytest.approx(-30, abs=1)
+        assert result.floor_db[0] < -40
+
+
+def test_a_comb_of_weak_lines_adds_up_to_no_false_one(rng, engine):
+    level_db = engine.plan(SIZE).min_snr_db + 3
+    for _ in range(30):
+        frequencies = rng.uniform(-0.4, 0.3) + np.arange(8) * rng.uniform(5, 300) / SIZE
+        amplitudes = 10 ** (level_db / 20) * np.exp(2j * np.pi * rng.random(8))
+        samples = tones(SIZE, frequencies, amplitudes) + noise(rng, SIZE, 0)
+        result = engine.sparse_fft(samples)
+        assert Scene(samples, frequencies, amplitudes).invented(result.frequencies) == 0
+
+        # What is not resolved into lines still shows, as a band.
+        low, high, _ = result.bands.T
+        in_band = ((frequencies[:, None] >= low) & (frequencies[:, None] <= high)).any(axis=1)
+        is_line = (circular_distance(frequencies, result.frequencies) < 0.5 / SIZE).any(axis=1)
+        assert np.mean(in_band | is_line) >= 0.75
+
+
+def test_keyed_signals_give_bands_and_no_lines(rng, engine):
+    for symbol_samples in (16, 64, 256):
+        symbols = 1j ** rng.integers(4, size=SIZE // symbol_samples)
+        keyed = np.repeat(symbols, symbol_samples) * tones(SIZE, 0.2, 1)
+        result = engine.sparse_fft(keyed + noise(rng, SIZE, 0))
+        low, high, power_db = result.bands[np.argmax(result.bands[:, 2])]
+        assert result.estimated_sparsity == 0
+        assert low < 0.2 < high
+        assert power_db == pytest.approx(0, abs=2)

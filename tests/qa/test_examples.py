@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The GRC block, the examples and the demo."""
+
+import re
+import sys
+
+import pytest
+import yaml
+from gnuradio import sparsefft
+
+from tests.support.commands import ROOT, run
+
+EXAMPLE = ROOT / "examples/two_tones.grc"
+
+
+def compile_flowgraph(path, folder):
+    run("grcc", "--output", folder, path)
+    return folder / "two_tones.py"
+
+
+def test_the_grc_example_finds_its_tones(tmp_path):
+    printed = run(sys.executable, compile_flowgraph(EXAMPLE, tmp_path)).stdout
+    chunks = re.findall(r"\(frequencies \. #\[(.*?)\]", printed)
+    assert len(chunks) == 4
+    for chunk in chunks:
+        assert list(map(float, chunk.split())) == pytest.approx([433.125e6, 432.6875e6], abs=2)
+
+
+def test_every_grc_parameter_reaches_the_block(tmp_path):
+    options = {
+        "sparsity": 3,
+        "min_snr_db": -7,
+        "chunk_overlap": 5,
+        "min_burst": 999,
+        "algorithm": "pruned",
+        "random_seed": 4,
+        "backend": "cpu",
+        "max_devices": 1,
+        "enable_double_precision": True,
+    }
+    graph = yaml.safe_load(EXAMPLE.read_text())
+    for block in graph["blocks"]:
+        block["parameters"].update({"type": "float"} if "type" in block["parameters"] else {})
+        if block["name"] == "analyzer":
+            block["parameters"].update({name: str(value) for name, value in options.items()})
+    (tmp_path / "changed.grc").write_text(yaml.safe_dump(graph))
+    module = {"__name__": "two_tones"}
+    exec(compile_flowgraph(tmp_path / "changed.grc", tmp_path).read_text(), module)
+
+    flowgraph = module["two_tones"]()
+    flowgraph.set_samp_rate(48e3)
+    assert isinstance(flowgraph.analyzer, sparsefft.analyzer_f)
+    assert flowgraph.analyzer.sample_rate() == 48e3
+    assert {name: getattr(flowgraph.analyzer.config(), name) for name in options} == options
+
+
+def test_the_grc_defaults_are_the_engines():
+    block = yaml.safe_load((ROOT / "grc/sparsefft_analyzer.block.yml").read_text())
+    defaults = {parameter["id"]: parameter["default"] for parameter in block["parameters"]}
+    config = sparsefft.MultiGPUConfig()
+    for name in defaults.keys() - {"type", "fft_size", "sample_rate", "center_freq"}:
+        assert defaults[name] == str(getattr(config, name)).removesuffix(".0"), name
+
+
+def test_the_example_script_finds_its_tones():
+    printed = run(sys.executable, ROOT / "examples/find_lines.py").stdout
+    found = list(map(float, re.findall(r"line +(-?[\d.]+) Hz", printed)))
+    assert found == pytest.approx([500e3, -1250e3] * 2, abs=1)
+
+
+def test_the_demo_finds_what_it_planted(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    plot = tmp_path / "demo.png"
+    demo = [sys.executable, "-B", "-m", "benchmarks.demo"]
+    printed = run(*demo, "--log2-size", 16, "--plot", plot, cwd=ROOT).stdout
+    assert "100% of the lines found, 0 invented" in printed
+    assert printed.count("found band") == 1
+    assert plot.read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import pytest
+from gnuradio import sparsefft
+from gnuradio.sparsefft.cli.chunking import choose_fft_size, choose_min_burst
+
+
+def test_a_chosen_size_is_valid_and_leaves_next_to_no_tail(rng):
+    for _ in range(2000):
+        length = int(2 ** rng.uniform(4, 36))
+        rate = rng.choice([None, 1.0, 48e3, 2.4e6, 1e9])
+        overlap = int(rng.choice([0, min(length, 1 << 24) * rng.random()]))
+        size = choose_fft_size(length, rate, overlap)
+
+        sparsefft.MultiGPUConfig(chunk_overlap=overlap).validate(size)
+        assert size <= length
+        assert (length - overlap) % (size - overlap) <= 0.05 * size
+
+
+@pytest.mark.parametrize("length", [6400, 100_000, 2_000_000, 100_000_000])
+def test_no_sample_of_a_small_file_is_skipped(length):
+    size = choose_fft_size(length, 2.4e6, 0)
+    min_burst = choose_min_burst(length, size, size_was_named=False)
+    plan = sparsefft.MultiGPUSparseFFT(min_burst=min_burst).plan(size)
+    assert plan.algorithm == "pruned"
+    assert plan.min_burst <= min_burst <= 4096
