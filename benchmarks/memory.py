@@ -4,10 +4,11 @@
 from __future__ import annotations
 
 import multiprocessing
-import resource
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 from gnuradio import blocks, gr, sparsefft
@@ -19,18 +20,21 @@ GROWTH_TARGET_MIB = 2
 START_TARGET_S = 2
 
 
+def peak_mib() -> float:
+    """Not getrusage(), whose peak a new process inherits from its parent."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def run_flowgraph(
-    samples: int, fft_size: int | None, algorithm: str, with_output: bool
+    path: str, samples: int, fft_size: int | None, algorithm: str, with_output: bool
 ) -> tuple[float, float]:
     """The process's peak MiB, and the seconds from making the block to a running graph."""
     gr.logging().set_default_level(gr.log_levels.warn)
-    rng = np.random.default_rng(0)
-    # Any shorter, and the repeated noise would be a comb of lines.
-    period = line_scene(rng, 1 << 20, 10).samples
     head = blocks.head(gr.sizeof_gr_complex, samples)
     sink = blocks.null_sink(gr.sizeof_gr_complex)
     flowgraph = gr.top_block()
-    flowgraph.connect(blocks.vector_source_c(period, repeat=True), head)
+    flowgraph.connect(blocks.file_source(gr.sizeof_gr_complex, path, repeat=True), head)
 
     start = time.perf_counter()
     if fft_size is None:
@@ -41,19 +45,26 @@ def run_flowgraph(
     flowgraph.start()
     start_seconds = time.perf_counter() - start
     flowgraph.wait()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, start_seconds
+    return peak_mib(), start_seconds
 
 
 def measure(
-    samples: int, fft_size: int | None, algorithm: str = "auto", with_output: bool = False
+    path: str,
+    samples: int,
+    fft_size: int | None,
+    algorithm: str = "auto",
+    with_output: bool = False,
 ) -> tuple[float, float]:
     """In a new process, since a peak never falls."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(run_flowgraph, samples, fft_size, algorithm, with_output).result()
+        return pool.submit(
+            run_flowgraph, path, samples, fft_size, algorithm, with_output
+        ).result()
 
 
-def main() -> int:
-    idle_mib, _ = measure(1 << 24, None)
+def print_table(path: str) -> bool:
+    """Returns whether every target is met."""
+    idle_mib, _ = measure(path, 1 << 24, None)
     print(f"MiB beyond an idle flowgraph's {idle_mib:.0f}.\n")
     print("| N | algorithm | output | after 2^26 samples | after 2^29 | start (s) |")
     print("|---" * 6 + "|")
@@ -66,7 +77,7 @@ def main() -> int:
         (24, "sublinear", False),
     ]:
         (short_mib, start_s), (long_mib, _) = (
-            measure(1 << log2_samples, 1 << log2_size, algorithm, with_output)
+            measure(path, 1 << log2_samples, 1 << log2_size, algorithm, with_output)
             for log2_samples in (26, 29)
         )
         print(
@@ -77,6 +88,14 @@ def main() -> int:
         met &= long_mib - short_mib < GROWTH_TARGET_MIB and start_s < START_TARGET_S
         if algorithm == "sublinear" and not with_output:
             met &= long_mib - idle_mib < SUBLINEAR_TARGET_MIB
+    return met
+
+
+def main() -> int:
+    with tempfile.NamedTemporaryFile() as file:
+        # Much shorter, and the repeated noise would be a comb of lines.
+        line_scene(np.random.default_rng(0), 1 << 22, 10).samples.tofile(file.name)
+        met = print_table(file.name)
     print("\nEvery target is met." if met else "\nA target is missed.")
     return 0 if met else 1
 

@@ -16,8 +16,8 @@ from .scenes import Scene
 
 # 256 MiB of chunks, so that none waits in a cache.
 _POOL_SAMPLES = 1 << 25
-_ROUNDS = 7
-_TURN_SECONDS = 0.03
+_ROUNDS = 15
+_TURN_SECONDS = 0.015
 _SCORED_RESULTS = 8
 
 

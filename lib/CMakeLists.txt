@@ -8,8 +8,7 @@ function(add_layer name)
   list(TRANSFORM LAYER_USES REPLACE "(.+)" "sparsefft-\\1-layer")
   target_link_libraries(sparsefft-${name}-layer PUBLIC ${LAYER_USES})
   # Lets mathematics inline and vectorise, and keeps NaN and infinity meaningful.
-  target_compile_options(sparsefft-${name}-layer PRIVATE -fno-math-errno -fno-trapping-math
-                         $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+  target_compile_options(sparsefft-${name}-layer PRIVATE -fno-math-errno -fno-trapping-math)
 endfunction()
 
 function(add_installed_library name)

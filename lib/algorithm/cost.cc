@@ -81,7 +81,7 @@ std::size_t search_span(const Plan& plan)
 
 std::size_t widest_search(const Plan& plan)
 {
-    return search_span(plan) / (plan.frame_size / 2);
+    return 2 * search_span(plan) / plan.frame_size;
 }
 
 } // namespace gr::sparsefft

@@ -14,7 +14,7 @@ namespace gr::sparsefft::cpu {
 namespace {
 
 // Two lobes, each of a line that may lie a channel outside its run.
-constexpr Channel group_gap = 2 * (window::reach + 2);
+constexpr Channel group_gap = Channel{ 2 } * (window::reach + 2);
 
 // Most of a spectrum is quiet, and is passed over this many channels at a time.
 constexpr std::size_t scan_block = 32;

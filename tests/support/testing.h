@@ -45,9 +45,9 @@ bool is_refused(const std::string& words, Action action)
 
 } // namespace gr::sparsefft::test
 
-#define TEST(name)                                                         \
-    void name();                                                           \
-    ::gr::sparsefft::test::Registration name##_registration(#name, &name); \
+#define TEST(name)                                                           \
+    void name();                                                             \
+    ::gr::sparsefft::test::Registration name##_registration(#name, &(name)); \
     void name()
 
 #define CHECK(condition) CPPUNIT_ASSERT(condition)

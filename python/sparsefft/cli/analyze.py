@@ -81,8 +81,10 @@ def run(arguments: argparse.Namespace) -> None:
             spectrum = Spectrum.from_report(
                 report, fft_size, float(sample_rate or 1), float(arguments.center_freq)
             )
-            for output in filter(None, (records, table)):
-                output.write(spectrum)
+            if records:
+                records.write(spectrum)
+            if table:
+                table.write(spectrum)
         if table:
             table.end(stream.plan())
 
