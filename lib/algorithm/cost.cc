@@ -58,7 +58,7 @@ double expected_seconds(const Plan& plan)
     const double line_ns =
         plan.algorithm == Algorithm::dense
             ? dense_line_ns
-            : frames * line_frame_ns + searches_per_line * fft_ns(widest_search(plan));
+            : frames * line_frame_ns + searches_per_line * fft_ns(plan.widest_search());
     return 1e-9 * (frames * frame_ns + channels * channel_ns +
                    static_cast<double>(plan.sparsity) * line_ns);
 }
@@ -68,20 +68,6 @@ std::size_t workspace_bytes(const Plan& plan)
     // The channels of every frame, and a few arrays of one frame's size.
     const std::size_t real_bytes = plan.double_precision ? sizeof(double) : sizeof(float);
     return (2 * plan.frame_count + 6) * plan.frame_size * real_bytes;
-}
-
-std::size_t search_span(const Plan& plan)
-{
-    std::size_t span = 1;
-    while (span < 2 * plan.fft_size) {
-        span *= 2;
-    }
-    return span;
-}
-
-std::size_t widest_search(const Plan& plan)
-{
-    return 2 * search_span(plan) / plan.frame_size;
 }
 
 } // namespace gr::sparsefft

@@ -14,11 +14,4 @@ double expected_seconds(const Plan& plan);
 // About how much memory a device needs to run the plan.
 std::size_t workspace_bytes(const Plan& plan);
 
-// The line search transforms a grid that spans this many samples: twice the chunk or
-// more, so that no peak falls far between two outputs.
-std::size_t search_span(const Plan& plan);
-
-// The points of a search that covers a channel to each side.
-std::size_t widest_search(const Plan& plan);
-
 } // namespace gr::sparsefft

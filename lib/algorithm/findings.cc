@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "algorithm/findings.h"
 
-#include "algorithm/gates.h"
 #include "algorithm/sampling.h"
 #include "algorithm/window.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace gr::sparsefft {
 namespace {
 
 constexpr std::size_t usual_bands = 64;
-
-// A line of real input this close to 0 or 0.5 is its own mirror image.
-constexpr double own_mirror_bins = 0.3;
 
 void begin(const Plan& plan, std::uint64_t pattern, SparseFFTResult& result)
 {
@@ -32,49 +29,13 @@ void begin(const Plan& plan, std::uint64_t pattern, SparseFFTResult& result)
     result.min_burst = plan.min_burst;
 }
 
-// From here on a line's position is a frequency, in [-0.5, 0.5).
-void to_frequency(const Plan& plan, Line& line)
+void keep_strongest(const Plan& plan, List<Line>& lines)
 {
-    const double frequency = line.position / static_cast<double>(plan.frame_size);
-    line.position = frequency - std::floor(frequency + 0.5);
-}
-
-// Makes a line of real input a cosine at its peak amplitude. False for a mirror image.
-bool to_cosine(const Plan& plan, Line& line)
-{
-    const double edge = std::abs(line.position) < 0.25 ? 0 : 0.5;
-    const double edge_bins =
-        std::abs(std::abs(line.position) - edge) * static_cast<double>(plan.fft_size);
-    if (edge_bins < own_mirror_bins) {
-        line = { edge, line.amplitude.real() };
-        return true;
-    }
-    if (line.position < 0) {
-        // Only an image too close to its twin for both to be fitted stands in for it.
-        if (edge_bins >= gate::closest_lines_bins / 2) {
-            return false;
-        }
-        line = { -line.position, std::conj(line.amplitude) };
-    }
-    line.amplitude *= 2;
-    return true;
-}
-
-void keep_strongest(const Plan& plan, std::vector<Line>& lines, SparseFFTResult& result)
-{
-    std::size_t count = 0;
-    for (Line line : lines) {
-        to_frequency(plan, line);
-        if (!plan.real_input() || to_cosine(plan, line)) {
-            lines[count++] = line;
-        }
-    }
-    lines.resize(count);
-    result.estimated_sparsity = count;
     std::sort(lines.begin(), lines.end(), [](const Line& one, const Line& other) {
-        return std::norm(one.amplitude) > std::norm(other.amplitude);
+        return std::pair(one.amplitude.power(), one.position) >
+               std::pair(other.amplitude.power(), other.position);
     });
-    lines.resize(std::min(count, plan.sparsity));
+    lines.size = std::min(lines.size, plan.sparsity);
 }
 
 void add_line(const Plan& plan,
@@ -87,20 +48,15 @@ void add_line(const Plan& plan,
     const double share = is_cosine ? 0.5 : 1;
     const Channel bin = nearest_channel(frequency * static_cast<double>(plan.fft_size));
     result.frequencies.push_back(frequency);
-    result.amplitudes.push_back(line.amplitude);
-    result.snr_db.push_back(to_db(share * std::norm(line.amplitude)) -
+    const std::complex amplitude(line.amplitude.re, line.amplitude.im);
+    result.amplitudes.push_back(amplitude);
+    result.snr_db.push_back(to_db(share * line.amplitude.power()) -
                             interpolate(floor_db, frequency));
     result.indices.push_back(static_cast<std::int64_t>(wrapped(bin, plan.fft_size)));
-    result.values.push_back(line.amplitude * (share * plan.value_scale));
+    result.values.push_back(amplitude * (share * plan.value_scale));
 }
 
 } // namespace
-
-double to_db(double power)
-{
-    constexpr double db_per_neper = 4.342944819032518;
-    return power > 0 ? db_per_neper * std::log(power) : silence_db;
-}
 
 void reserve_for(const Plan& plan, SparseFFTResult& result)
 {
@@ -134,11 +90,15 @@ void report(const Plan& plan,
             interpolate(floor_db, lowest + step * static_cast<double>(index));
     }
 
-    keep_strongest(plan, findings.lines, result);
+    result.estimated_sparsity = findings.lines_found;
+    keep_strongest(plan, findings.lines);
     for (const Line& line : findings.lines) {
         add_line(plan, line, floor_db, result);
     }
-    result.bands = findings.bands;
+    result.bands.assign(findings.bands.begin(), findings.bands.end());
+    std::sort(result.bands.begin(), result.bands.end(), [](auto& one, auto& other) {
+        return std::pair(one.low, one.high) < std::pair(other.low, other.high);
+    });
 }
 
 void report_unknown(const Plan& plan, std::uint64_t pattern, SparseFFTResult& result)

@@ -7,10 +7,36 @@
 
 namespace gr::sparsefft {
 
+// A complex number, laid out as std::complex, whose arithmetic kernels cannot call.
 template <class Real>
-struct Phasor {
+struct alignas(2 * sizeof(Real)) Phasor {
     Real re;
     Real im;
+
+    SPARSEFFT_PORTABLE Phasor operator+(Phasor other) const
+    {
+        return { re + other.re, im + other.im };
+    }
+    SPARSEFFT_PORTABLE Phasor operator-(Phasor other) const
+    {
+        return { re - other.re, im - other.im };
+    }
+    SPARSEFFT_PORTABLE Phasor operator*(Real scale) const
+    {
+        return { re * scale, im * scale };
+    }
+    SPARSEFFT_PORTABLE Phasor operator*(Phasor other) const
+    {
+        return { re * other.re - im * other.im, re * other.im + im * other.re };
+    }
+    SPARSEFFT_PORTABLE Phasor conjugate() const { return { re, -im }; }
+    SPARSEFFT_PORTABLE Real power() const { return re * re + im * im; }
+
+    template <class Other>
+    SPARSEFFT_PORTABLE Phasor<Other> as() const
+    {
+        return { static_cast<Other>(re), static_cast<Other>(im) };
+    }
 };
 
 // exp(2 pi i turns). A phase reaches millions of turns, which float32 cannot hold, so the

@@ -25,11 +25,28 @@ struct Plan : PlanSummary {
     // On one CPU core. Only its ratio between plans has to be right.
     double expected_seconds = 0;
 
-    bool real_input() const { return is_real(sample_type); }
+    constexpr bool real_input() const { return is_real(sample_type); }
 
-    double bins_per_channel() const
+    constexpr double bins_per_channel() const
     {
         return static_cast<double>(fft_size) / static_cast<double>(frame_size);
+    }
+
+    // Real input has only the channels up to B / 2: the rest are their mirror images.
+    constexpr std::size_t columns() const
+    {
+        return real_input() ? frame_size / 2 + 1 : frame_size;
+    }
+
+    // The points of a line search that covers a channel to each side. Its grid spans
+    // twice the chunk or more, so that no peak falls far between two outputs.
+    constexpr std::size_t widest_search() const
+    {
+        std::size_t points = 1;
+        while (points * frame_size < 4 * fft_size) {
+            points *= 2;
+        }
+        return points;
     }
 
     // How many samples a device is sent.

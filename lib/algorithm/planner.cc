@@ -21,11 +21,6 @@ constexpr std::size_t smallest_sampled_frame = 256;
 // Lines then cover under a third of the channels, so the floor's median holds.
 constexpr std::size_t channels_per_line = 24;
 
-std::size_t divided_up(std::size_t total, std::size_t part)
-{
-    return (total + part - 1) / part;
-}
-
 class Planner
 {
 public:

@@ -4,12 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 
-// Marks mathematics that the CPU and CUDA share. Such a function never allocates or
-// throws. It is always inlined, so that it takes on its caller's instruction set.
+// PORTABLE marks mathematics that the CPU and CUDA share. Such a function never allocates
+// or throws. It is always inlined, so that it takes on its caller's instruction set.
+// STAGE marks the longer functions of algorithm/stages, under the same rules. They run
+// only on a device, and the compiler decides whether to inline them.
 #ifdef __CUDACC__
 #define SPARSEFFT_PORTABLE __host__ __device__ __forceinline__
+#define SPARSEFFT_STAGE __device__ inline
 #else
 #define SPARSEFFT_PORTABLE __attribute__((always_inline)) inline
+#define SPARSEFFT_STAGE inline
 #endif
 
 namespace gr::sparsefft {
@@ -46,6 +50,24 @@ template <class Real>
 SPARSEFFT_PORTABLE Real squared(Real value)
 {
     return value * value;
+}
+
+// By value, unlike std::min and std::max: a kernel cannot refer to a host's constant.
+template <class Value>
+SPARSEFFT_PORTABLE Value lesser(Value one, Value other)
+{
+    return other < one ? other : one;
+}
+
+template <class Value>
+SPARSEFFT_PORTABLE Value greater(Value one, Value other)
+{
+    return other > one ? other : one;
+}
+
+SPARSEFFT_PORTABLE std::size_t divided_up(std::size_t total, std::size_t part)
+{
+    return (total + part - 1) / part;
 }
 
 template <class Real>

@@ -8,14 +8,28 @@ namespace gr::sparsefft {
 
 // Sums over the frames of z, u z and u^2 z, where z is a channel's value with a trial
 // line's turning taken out, and u the frame's time in chunks from the middle.
+template <class Real>
 struct Moments {
-    Phasor<double> zeroth;
-    Phasor<double> first;
-    Phasor<double> second;
+    Phasor<Real> zeroth;
+    Phasor<Real> first;
+    Phasor<Real> second;
+
+    SPARSEFFT_PORTABLE static Moments of(Phasor<Real> value, Real time)
+    {
+        return { value, value * time, value * (time * time) };
+    }
+
+    template <class Other>
+    SPARSEFFT_PORTABLE Moments operator+(const Moments<Other>& other) const
+    {
+        return { zeroth + other.zeroth.template as<Real>(),
+                 first + other.first.template as<Real>(),
+                 second + other.second.template as<Real>() };
+    }
 };
 
 // Newton's step towards the frequency that maximises |sum z|^2, in bins.
-SPARSEFFT_PORTABLE double newton_step_bins(const Moments& sums)
+SPARSEFFT_PORTABLE double newton_step_bins(const Moments<double>& sums)
 {
     // Further than this from its top, the peak is no longer close to a parabola.
     constexpr double longest_step = 0.25;
@@ -35,6 +49,9 @@ SPARSEFFT_PORTABLE double parabola_top(double before, double middle, double afte
     const double curvature = 2 * middle - before - after;
     return curvature > 0 ? (after - before) / (2 * curvature) : 0;
 }
+
+// A line has settled when it moves by less than this share of what is left around it.
+inline constexpr double settled_share = 3e-3;
 
 // The mean power that a line's model moves by when its frequency moves by one bin, over
 // the line's power: the variance of a phase that runs through one turn.

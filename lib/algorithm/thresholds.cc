@@ -84,6 +84,10 @@ Thresholds thresholds_for(const Plan& plan)
     result.band_score =
         -std::log(per_channel) /
         excursion_rate(frames / window::correlation_channels, band_contrast);
+    if (plan.frame_count > 1) {
+        result.coherent_residual =
+            gate::residual_limit(frames, 2 * plan.bins_per_channel());
+    }
     result.rounding = plan.double_precision && is_double(plan.sample_type)
                           ? float64_rounding
                           : float32_rounding;

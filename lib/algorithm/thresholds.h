@@ -27,6 +27,8 @@ struct Thresholds {
     double burst = 0;
     // For the sum, over neighbouring channels, of their power less `band_contrast`.
     double band_score = 0;
+    // The share of a channel's energy that a line must leave less than.
+    double coherent_residual = 0;
     // Rounding errors stay under this share of the strongest channel's power.
     double rounding = 0;
 };

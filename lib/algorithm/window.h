@@ -96,4 +96,10 @@ SPARSEFFT_PORTABLE double sidelobe_bound(double distance_channels)
     return highest_sidelobe * squared(fall * fall * fall);
 }
 
+// The distance at which that bound has fallen by `factor`, which is 1 or more.
+SPARSEFFT_PORTABLE double sidelobe_reach(double factor)
+{
+    return 10 * std::cbrt(std::sqrt(factor));
+}
+
 } // namespace gr::sparsefft::window

@@ -6,19 +6,14 @@ add_layer(cpu USES algorithm SOURCES
           band_finder.cc
           burst_finder.cc
           channeliser.cc
-          coherent_fitter.cc
           cpu_device.cc
-          dense_fitter.cc
           detector.cc
           fft.cc
-          group_lines.cc
-          group_residual.cc
+          line_fitter.cc
           line_search.cc
-          narrow_bands.cc
           noise_floor.cc
           series.cc
-          solver.cc
-          wide_bands.cc)
+          solver.cc)
 target_link_libraries(sparsefft-cpu-layer PUBLIC PkgConfig::SPARSEFFT_CPU_LIBRARIES)
 target_compile_options(sparsefft-cpu-layer PRIVATE -fopenmp-simd)
 # Its sums are short. An OpenMP reduction adds its lanes up through memory, which takes

@@ -1,39 +1,110 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "cpu/band_finder.h"
 
-#include "algorithm/window.h"
+#include "algorithm/stages/band_finder.h"
 #include "cpu/vector_code.h"
-#include "cpu/wide_bands.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 namespace gr::sparsefft::cpu {
 namespace {
 
-// A narrow band within a wide one is a signal of its own, such as a keyed tone in a
-// receiver's audio passband, if it is under this share of the width. Else it is its top.
-constexpr double nested_share = 1.0 / 6;
+// Channels that are scored together, and stay in the first-level cache meanwhile.
+constexpr std::size_t block = 1024;
 
-// Noise exceeds this multiple of the floor too seldom to count. Leakage can.
-constexpr int noise_cap = 12;
+template <class Real>
+SPARSEFFT_VECTORISED void score_channels(const Spectrum<Real>& spectrum,
+                                         std::size_t first,
+                                         std::size_t count,
+                                         ChannelScorer<Real> scorer,
+                                         Real* __restrict scores)
+{
+    const Real* power = spectrum.power + first;
+    const Real* background = spectrum.background + first;
+    for (std::size_t index = 0; index < count; ++index) {
+        scores[index] = scorer(power[index], background[index]);
+    }
+}
+
+template <class Real>
+SPARSEFFT_VECTORISED void
+add_fours(const Real* values, std::size_t count, Real* __restrict sums)
+{
+    for (std::size_t index = 0; index < count; ++index) {
+        const Real* four = values + 4 * index;
+        sums[index] = (four[0] + four[1]) + (four[2] + four[3]);
+    }
+}
+
+template <class Real>
+void score_cells(const Plan& plan,
+                 const Thresholds& thresholds,
+                 const ChunkMemory<Real>& memory)
+{
+    const ChannelScorer<Real> scorer(thresholds);
+    const std::size_t size = plan.frame_size;
+    if (cell_channels(plan) == 1) {
+        score_channels(memory.spectrum, 0, size, scorer, memory.cell_scores);
+        for (std::size_t index = 0; plan.seeks_bursts && index < size; ++index) {
+            memory.cell_scores[index] = memory.narrow_bursts[index] > 0
+                                            ? scorer.bonus
+                                            : memory.cell_scores[index];
+        }
+        return;
+    }
+    static_assert(dense_cell_bins == 4);
+    std::array<Real, block> scores;
+    for (std::size_t first = 0; first < size; first += block) {
+        const std::size_t count = std::min(block, size - first);
+        score_channels(memory.spectrum, first, count, scorer, scores.data());
+        add_fours(scores.data(), count / 4, memory.cell_scores + first / 4);
+    }
+}
+
+// False if no running sum of the scores reaches `height`, from wherever it starts. That
+// settles most chunks, at a quarter of the cost of following the sum from cell to cell.
+// Each lane follows one stretch of the cells, and the stretches are then chained.
+template <class Real>
+SPARSEFFT_VECTORISED bool may_climb(const Real* scores, std::size_t cells, Real height)
+{
+    constexpr std::size_t lanes = 8;
+    const std::size_t stretch = cells / lanes;
+    std::array<Real, lanes> sums{};
+    std::array<Real, lanes> tops{};
+    std::array<Real, lanes> totals{};
+    for (std::size_t step = 0; step < stretch; ++step) {
+#pragma omp simd
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            const Real score = scores[lane * stretch + step];
+            sums[lane] = greater(sums[lane] + score, Real{ 0 });
+            tops[lane] = greater(tops[lane], sums[lane]);
+            totals[lane] += score;
+        }
+    }
+    // Twice round, for a climb across the seam.
+    Real carried = 0;
+    for (std::size_t lane = 0; lane < 2 * lanes; ++lane) {
+        if (carried + tops[lane % lanes] >= height) {
+            return true;
+        }
+        carried = greater(carried + totals[lane % lanes], sums[lane % lanes]);
+    }
+    return cells % lanes != 0;
+}
 
 template <class Real>
 SPARSEFFT_VECTORISED double mean_noise(const Spectrum<Real>& spectrum)
 {
-    constexpr std::size_t block = 1024;
-    const Real* power = spectrum.power.data();
-    const Real* floor = spectrum.floor.data();
     double total = 0;
     for (std::size_t first = 0; first < spectrum.size; first += block) {
         const std::size_t end = std::min(spectrum.size, first + block);
-        Real sum = 0;
-#pragma omp simd reduction(+ : sum)
+        Real part = 0;
+#pragma omp simd reduction(+ : part)
         for (std::size_t index = first; index < end; ++index) {
-            const Real cap = noise_cap * floor[index];
-            sum += power[index] < cap ? power[index] : cap;
+            part += noise_of(spectrum.power[index], spectrum.floor[index]);
         }
-        total += sum;
+        total += part;
     }
     return total / static_cast<double>(spectrum.size);
 }
@@ -41,111 +112,27 @@ SPARSEFFT_VECTORISED double mean_noise(const Spectrum<Real>& spectrum)
 } // namespace
 
 template <class Real>
-BandFinder<Real>::BandFinder(const Plan& plan,
-                             const Thresholds& thresholds,
-                             Spectrum<Real>& spectrum,
-                             const Bursts<Real>* bursts)
-    : d_real_input(plan.real_input()),
-      d_spectrum(spectrum),
-      d_bursts(bursts),
-      d_narrow_bands(plan, thresholds, spectrum, bursts)
+void find_bands(const Plan& plan,
+                const Thresholds& thresholds,
+                const ChunkMemory<Real>& memory,
+                Findings& findings)
 {
-    d_narrow.reserve(spectrum.size / 2);
-    d_wide.reserve(floor_knots);
+    const Solo solo;
+    score_cells(plan, thresholds, memory);
+    List<ChannelRange> narrow;
+    if (may_climb(memory.cell_scores,
+                  plan.frame_size / cell_channels(plan),
+                  static_cast<Real>(thresholds.band_score))) {
+        narrow = NarrowBands(solo, plan, thresholds, memory).find();
+    }
+    const List<ChannelRange> wide = WideBands(solo, findings.floor, memory).find();
+    findings.bands = BandFinder(solo, plan, memory).find(narrow, wide);
+    findings.mean_noise = mean_noise(memory.spectrum);
 }
 
-template <class Real>
-void BandFinder<Real>::find(Findings& findings)
-{
-    d_narrow_bands.find(d_narrow);
-    find_wide_bands(findings.floor, d_bursts, d_spectrum, d_wide);
-
-    findings.bands.clear();
-    for (const ChannelRange& range : d_narrow) {
-        if (!is_absorbed(range)) {
-            take(range,
-                 d_spectrum.background.data(),
-                 d_bursts != nullptr ? d_bursts->narrow.data() : nullptr,
-                 findings.bands);
-        }
-    }
-    // What they absorbed can have made wide ranges meet.
-    join_across_gaps(d_wide, d_spectrum.size);
-    for (const ChannelRange& range : d_wide) {
-        take(range,
-             d_spectrum.floor.data(),
-             d_bursts != nullptr ? d_bursts->wide.data() : nullptr,
-             findings.bands);
-    }
-    std::sort(findings.bands.begin(), findings.bands.end(), [](auto& one, auto& other) {
-        return one.low < other.low;
-    });
-    findings.mean_noise = mean_noise(d_spectrum);
-}
-
-// Whether a narrow range is part of a wide signal, which then grows to hold it.
-template <class Real>
-bool BandFinder<Real>::is_absorbed(ChannelRange narrow)
-{
-    const auto circle = static_cast<Channel>(d_spectrum.size);
-    for (ChannelRange& wide : d_wide) {
-        // The narrow range on the turn of the circle where it ends at or after this
-        // start.
-        const Channel last =
-            wide.first +
-            static_cast<Channel>(wrapped(narrow.last - wide.first, d_spectrum.size));
-        const Channel first = last - narrow.width() + 1;
-        if (first <= wide.last && static_cast<double>(narrow.width()) >
-                                      nested_share * static_cast<double>(wide.width())) {
-            wide.first = std::min(wide.first, first);
-            wide.last = std::min(std::max(wide.last, last), wide.first + circle - 1);
-            return true;
-        }
-    }
-    return false;
-}
-
-// Reports the power above `level` in a range as bands, and takes it out of the spectrum.
-template <class Real>
-void BandFinder<Real>::take(ChannelRange range,
-                            const Real* level,
-                            const Real* burst_power,
-                            std::vector<Band>& bands)
-{
-    const std::size_t size = d_spectrum.size;
-    const auto circle = static_cast<double>(size);
-    // Channel c covers c - 0.5 to c + 0.5. A row is the range's part within one turn.
-    for (const double turn : { -circle, 0.0, circle, 2 * circle }) {
-        const double low = std::max(static_cast<double>(range.first) - 0.5,
-                                    turn - (d_real_input ? 0 : circle / 2));
-        const double high =
-            std::min(static_cast<double>(range.last) + 0.5, turn + circle / 2);
-        double excess = 0;
-        double burst = 0;
-        for (Channel channel = nearest_channel(low);
-             static_cast<double>(channel) - 0.5 < high;
-             ++channel) {
-            const auto centre = static_cast<double>(channel);
-            const double share =
-                std::max(0.0, std::min(high, centre + 0.5) - std::max(low, centre - 0.5));
-            const std::size_t index = wrapped(channel, size);
-            excess += share * (d_spectrum.power[index] - level[index]);
-            burst += burst_power != nullptr ? share * burst_power[index] : 0;
-        }
-        // A short burst adds less to the mean than the noise's scatter does.
-        const double power =
-            std::max(excess, burst) * (d_real_input ? 2 : 1) / window::noise_bandwidth;
-        if (low < high && power > 0) {
-            bands.push_back(
-                { (low - turn) / circle, (high - turn) / circle, to_db(power) });
-        }
-    }
-    for_each_piece(range, size, [&](std::size_t index, std::size_t count) {
-        std::copy_n(level + index, count, &d_spectrum.power[index]);
-    });
-}
-
-template class BandFinder<float>;
-template class BandFinder<double>;
+template void
+find_bands(const Plan&, const Thresholds&, const ChunkMemory<float>&, Findings&);
+template void
+find_bands(const Plan&, const Thresholds&, const ChunkMemory<double>&, Findings&);
 
 } // namespace gr::sparsefft::cpu

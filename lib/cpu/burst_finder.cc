@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "cpu/burst_finder.h"
 
-#include "cpu/detector.h"
+#include "algorithm/stages/bursts.h"
+#include "cpu/mirror.h"
 #include "cpu/vector_code.h"
 
 #include <algorithm>
@@ -9,25 +10,11 @@
 namespace gr::sparsefft::cpu {
 namespace {
 
-// A wide burst lifts half of a block's channels by 8 dB. Noise does not, even while a
-// receiver's gain is 3 dB above its mean.
-constexpr std::size_t block_channels = 32;
-constexpr int wide_level = 6;
+using burst::block_channels;
+using burst::wide_level;
 
 template <class Real>
-SPARSEFFT_VECTORISED void invert_norm(const Spectrum<Real>& spectrum, Real* out)
-{
-    const Real* power = spectrum.power.data();
-    const Real* background = spectrum.background.data();
-#pragma omp simd
-    for (std::size_t index = 0; index < spectrum.size; ++index) {
-        out[index] =
-            1 / (power[index] > background[index] ? power[index] : background[index]);
-    }
-}
-
-template <class Real>
-SPARSEFFT_VECTORISED void scale_powers(const std::complex<Real>* channels,
+SPARSEFFT_VECTORISED void scale_powers(const Phasor<Real>* channels,
                                        const Real* scales,
                                        std::size_t count,
                                        Real* out)
@@ -62,61 +49,57 @@ next_suspect(const Real* ratios, std::size_t first, std::size_t end, Real burst_
 } // namespace
 
 template <class Real>
-BurstFinder<Real>::BurstFinder(const Plan& plan, const Thresholds& thresholds)
-    : d_real_input(plan.real_input()),
-      d_burst_level(static_cast<Real>(thresholds.burst)),
-      d_inverse_norm(plan.frame_size),
-      d_ratios(plan.frame_size),
-      d_bursts{ std::vector<Real>(plan.frame_size), std::vector<Real>(plan.frame_size) }
+BurstFinder<Real>::BurstFinder(const Thresholds& thresholds,
+                               const ChunkMemory<Real>& memory)
+    : d_thresholds(thresholds),
+      d_memory(memory),
+      d_inverse_norm(memory.spectrum.size),
+      d_ratios(memory.spectrum.size)
 {
 }
 
 template <class Real>
-void BurstFinder<Real>::find(const Frames<Real>& frames, const Spectrum<Real>& spectrum)
+void BurstFinder<Real>::find()
 {
-    const std::size_t size = spectrum.size;
-    const Real share = 1 / static_cast<Real>(frames.count);
-    std::fill(d_bursts.narrow.begin(), d_bursts.narrow.end(), 0);
-    std::fill(d_bursts.wide.begin(), d_bursts.wide.end(), 0);
-    invert_norm(spectrum, d_inverse_norm.data());
-    if (d_real_input) {
-        // These two channels are real, so their noise reaches twice as high.
-        d_inverse_norm[0] /= 2;
-        d_inverse_norm[size / 2] /= 2;
+    const Frames<Real>& frames = d_memory.frames;
+    const std::size_t size = frames.channels;
+    const bool real_input = frames.columns < size;
+    std::fill_n(d_memory.narrow_bursts, size, 0);
+    std::fill_n(d_memory.wide_bursts, size, 0);
+    for (std::size_t index = 0; index < size; ++index) {
+        d_inverse_norm[index] = 1 / burst::norm(d_memory.spectrum, real_input, index);
     }
 
+    const auto suspect_from = [&](std::size_t first) {
+        return next_suspect(
+            d_ratios.data(), first, size, static_cast<Real>(d_thresholds.burst));
+    };
     for (std::size_t frame = 0; frame < frames.count; ++frame) {
         scale_powers(
             frames.row(frame), d_inverse_norm.data(), frames.columns, d_ratios.data());
-        if (d_real_input) {
-            mirror(d_ratios.data(), size);
-        }
-        for (std::size_t first = next_suspect(d_ratios.data(), 0, size, d_burst_level);
-             first < size;
-             first = next_suspect(
-                 d_ratios.data(), first + block_channels, size, d_burst_level)) {
-            examine_block(first, std::min(block_channels, size - first), share);
+        mirror(frames, d_ratios.data());
+        for (std::size_t first = suspect_from(0); first < size;
+             first = suspect_from(first + block_channels)) {
+            examine_block(first);
         }
     }
 }
 
 template <class Real>
-void BurstFinder<Real>::examine_block(std::size_t first, std::size_t count, Real share)
+void BurstFinder<Real>::examine_block(std::size_t first)
 {
     const Real* ratios = d_ratios.data();
-    const auto lifted = std::count_if(ratios + first,
-                                      ratios + first + count,
-                                      [](Real ratio) { return ratio > wide_level; });
-    const bool is_wide = 2 * static_cast<std::size_t>(lifted) >= block_channels;
-    for (std::size_t index = first; index < first + count; ++index) {
+    const std::size_t size = d_ratios.size();
+    const Real share = 1 / static_cast<Real>(d_memory.frames.count);
+    const bool is_wide = burst::fills_block(ratios, size, first);
+    for (std::size_t index = first; index < std::min(size, first + block_channels);
+         ++index) {
         const Real power = share * ratios[index] / d_inverse_norm[index];
         if (is_wide) {
-            d_bursts.wide[index] += power;
+            d_memory.wide_bursts[index] += power;
         }
-        if (ratios[index] > d_burst_level &&
-            is_prominent(
-                ratios[index], ratios, d_ratios.size(), static_cast<Channel>(index))) {
-            d_bursts.narrow[index] += power;
+        if (burst::is_narrow(d_thresholds, ratios, size, index)) {
+            d_memory.narrow_bursts[index] += power;
         }
     }
 }

@@ -3,6 +3,7 @@
 
 #include "algorithm/sampling.h"
 #include "algorithm/window.h"
+#include "cpu/mirror.h"
 #include "cpu/shared_cache.h"
 #include "cpu/vector_code.h"
 
@@ -62,7 +63,7 @@ void apply_window(const void* samples,
 
 template <class Real>
 SPARSEFFT_VECTORISED void
-add_power(const std::complex<Real>* channels, std::size_t count, Real* sums)
+add_power(const Phasor<Real>* channels, std::size_t count, Real* sums)
 {
     const auto* parts = reinterpret_cast<const Real*>(channels);
 #pragma omp simd
@@ -72,10 +73,12 @@ add_power(const std::complex<Real>* channels, std::size_t count, Real* sums)
 }
 
 template <class Real>
-void store_power(const std::complex<Real>* channels, std::size_t count, Real* powers)
+void store_power(const Phasor<Real>* channels, std::size_t count, Real* powers)
 {
     if constexpr (std::is_same_v<Real, float>) {
-        volk_32fc_magnitude_squared_32f(powers, channels, static_cast<unsigned>(count));
+        volk_32fc_magnitude_squared_32f(powers,
+                                        reinterpret_cast<const lv_32fc_t*>(channels),
+                                        static_cast<unsigned>(count));
     } else {
         std::fill_n(powers, count, 0);
         add_power(channels, count, powers);
@@ -96,7 +99,7 @@ add_scaled(const Real* terms, Real scale, std::size_t count, Real* sums)
 template <class Real>
 std::size_t row_stride(std::size_t columns)
 {
-    constexpr std::size_t line = cache_line_bytes / sizeof(std::complex<Real>);
+    constexpr std::size_t line = cache_line_bytes / sizeof(Phasor<Real>);
     return ((columns + line - 1) / line | 1U) * line;
 }
 
@@ -118,14 +121,14 @@ Channeliser<Real>::Channeliser(const Plan& plan)
       d_window(shared<WindowTable<Real>>(plan.frame_size)),
       d_fft(shared<Fft<Real>>(plan.frame_size,
                               plan.real_input() ? FftInput::real : FftInput::complex)),
-      // The dense fitter completes a real signal's one row with its mirror image.
-      d_channels(plan.frame_count * row_stride<Real>(plan.frame_size)),
+      d_channels(plan.frame_count * row_stride<Real>(plan.columns())),
       d_windowed(2 * plan.frame_size),
       d_partial_power(plan.frame_size)
 {
     d_frames.values = d_channels.data();
     d_frames.count = plan.frame_count;
-    d_frames.columns = plan.real_input() ? plan.frame_size / 2 + 1 : plan.frame_size;
+    d_frames.channels = plan.frame_size;
+    d_frames.columns = plan.columns();
     d_frames.stride = row_stride<Real>(d_frames.columns);
 }
 
@@ -141,16 +144,30 @@ void Channeliser<Real>::transform(const Task& task, std::size_t frame)
                  d_window->weights.data(),
                  d_plan.frame_size,
                  d_windowed.data());
-    d_fft->run(d_windowed.data(), d_frames.row(frame));
+    d_fft->run(d_windowed.data(),
+               reinterpret_cast<std::complex<Real>*>(d_frames.row(frame)));
 }
 
 template <class Real>
 void Channeliser<Real>::run(const Task& task, Real* power)
 {
+    average(power, [&](std::size_t frame) { transform(task, frame); });
+}
+
+template <class Real>
+void Channeliser<Real>::restore(Real* power)
+{
+    average(power, [](std::size_t /*frame*/) {});
+}
+
+template <class Real>
+template <class Prepare>
+void Channeliser<Real>::average(Real* power, Prepare prepare_frame)
+{
     const std::size_t count = d_frames.count;
     const std::size_t columns = d_frames.columns;
     if (count == 1) {
-        transform(task, 0);
+        prepare_frame(0);
         store_power(d_frames.row(0), columns, power);
     } else {
         // Summing in two levels keeps float32 accurate over millions of frames.
@@ -161,15 +178,13 @@ void Channeliser<Real>::run(const Task& task, Real* power)
             std::fill_n(d_partial_power.data(), columns, 0);
             const std::size_t end = std::min(count, first + run_length);
             for (std::size_t frame = first; frame < end; ++frame) {
-                transform(task, frame);
+                prepare_frame(frame);
                 add_power(d_frames.row(frame), columns, d_partial_power.data());
             }
             add_scaled(d_partial_power.data(), share, columns, power);
         }
     }
-    if (d_plan.real_input()) {
-        mirror(power, d_plan.frame_size);
-    }
+    mirror(d_frames, power);
 }
 
 template class Channeliser<float>;

@@ -3,9 +3,9 @@
 
 #include "algorithm/device.h"
 #include "algorithm/plan.h"
+#include "algorithm/stages/spectrum.h"
 #include "core/buffer.h"
 #include "cpu/fft.h"
-#include "cpu/spectrum.h"
 
 #include <memory>
 
@@ -23,17 +23,21 @@ public:
 
     // Fills frames(), and `power` for all the channels.
     void run(const Task& task, Real* power);
+    // Sets `power` again from frames().
+    void restore(Real* power);
 
     const Frames<Real>& frames() const { return d_frames; }
 
 private:
     void transform(const Task& task, std::size_t frame);
+    template <class Prepare>
+    void average(Real* power, Prepare prepare_frame);
 
     Plan d_plan;
     std::shared_ptr<const WindowTable<Real>> d_window;
     std::shared_ptr<const Fft<Real>> d_fft;
     Frames<Real> d_frames;
-    Buffer<std::complex<Real>> d_channels;
+    Buffer<Phasor<Real>> d_channels;
     Buffer<Real> d_windowed;
     Buffer<Real> d_partial_power;
 };

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "algorithm/floor_curve.h"
+#include "algorithm/list.h"
+#include "algorithm/stages/chunk_memory.h"
 #include "algorithm/thresholds.h"
-#include "cpu/spectrum.h"
 
 #include <optional>
-#include <vector>
 
 namespace gr::sparsefft::cpu {
 
@@ -18,20 +17,13 @@ std::optional<Real> strongest_power(const Spectrum<Real>& spectrum);
 template <class Real>
 void set_background(const FloorCurve& floor,
                     double strongest,
-                    double rounding,
-                    Spectrum<Real>& spectrum);
+                    const Thresholds& thresholds,
+                    const ChunkMemory<Real>& memory);
 
-// The runs of channels whose power is over `level` times the background, joined where
-// their lines could touch the same channel. One that crosses 0 Hz starts below 0. With
-// `real_input`, those that only mirror another are left out.
+// The runs of active channels, joined across gaps up to group_gap().
 template <class Real>
-void find_groups(const Spectrum<Real>& spectrum,
-                 double level,
-                 bool real_input,
-                 std::vector<ChannelRange>& groups);
-
-// Whether `power` passes the prominence gate against the `size` values around `channel`.
-template <class Real>
-bool is_prominent(double power, const Real* values, std::size_t size, Channel channel);
+List<ChannelRange> find_groups(const Plan& plan,
+                               const Thresholds& thresholds,
+                               const ChunkMemory<Real>& memory);
 
 } // namespace gr::sparsefft::cpu

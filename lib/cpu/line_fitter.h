@@ -1,28 +1,36 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "algorithm/findings.h"
-#include "cpu/spectrum.h"
+#include "algorithm/list.h"
+#include "algorithm/stages/chunk_memory.h"
+#include "algorithm/thresholds.h"
+#include "cpu/line_search.h"
 
-#include <cstdint>
-#include <vector>
+#include <optional>
 
 namespace gr::sparsefft::cpu {
 
-// Finds the lines in the groups of a channelised chunk.
+// Fits the lines of a chunk's groups, one group after another.
+template <class Real>
 class LineFitter
 {
 public:
-    virtual ~LineFitter() = default;
+    LineFitter(const Plan& plan,
+               const Thresholds& thresholds,
+               const ChunkMemory<Real>& memory);
 
-    virtual void begin_chunk(std::uint64_t pattern) = 0;
+    void begin_chunk(std::uint64_t pattern);
 
-    // Sets `lines`, and takes their power out of the spectrum.
-    virtual void fit(const std::vector<ChannelRange>& groups,
-                     std::vector<Line>& lines) = 0;
+    // Also takes their power out of the spectrum.
+    List<Line> fit(List<ChannelRange> groups);
 
-    // Puts the spectrum back as it was before fit().
-    virtual void undo() = 0;
+private:
+    const Plan& d_plan;
+    const Thresholds& d_thresholds;
+    const ChunkMemory<Real>& d_memory;
+    // A dense plan has none.
+    std::optional<LineSearch<Real>> d_search;
+    Buffer<Real> d_series;
 };
 
 } // namespace gr::sparsefft::cpu

@@ -1,22 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "cpu/line_search.h"
 
-#include "algorithm/cost.h"
+#include "algorithm/stages/line_search.h"
 #include "cpu/shared_cache.h"
 
 #include <volk/volk.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace gr::sparsefft::cpu {
 namespace {
-
-// A shorter FFT takes no less time.
-constexpr std::size_t narrowest_search = 64;
-
-// The widest search has a slot for each half frame, and so reaches one channel.
-constexpr double widest_slots_per_frame = 2;
 
 std::size_t strongest_index(std::complex<float>* values, std::size_t count)
 {
@@ -38,60 +31,34 @@ std::size_t strongest_index(const std::complex<double>* values, std::size_t coun
 
 template <class Real>
 LineSearch<Real>::LineSearch(const Plan& plan)
-    : d_widest(widest_search(plan)),
-      d_unturned(2 * plan.frame_count),
-      d_grid(d_widest),
-      d_transform(d_widest)
+    : d_grid(2 * plan.widest_search()), d_outputs(plan.widest_search())
 {
-    for (std::size_t size = d_widest; size >= narrowest_search; size /= 2) {
+    for (std::size_t size = narrowest_search; size <= d_outputs.size(); size *= 2) {
         d_ffts.push_back(shared<Fft<Real>>(size, FftInput::complex));
     }
 }
 
 template <class Real>
-std::size_t LineSearch<Real>::level_for(double reach) const
+GridPeak LineSearch<Real>::transform(Series<Real> values,
+                                     const double* times,
+                                     double slots_per_frame,
+                                     std::size_t size)
 {
-    const int halvings = std::max(0, std::ilogb(1 / reach));
-    return std::min(static_cast<std::size_t>(halvings), d_ffts.size() - 1);
-}
-
-template <class Real>
-typename LineSearch<Real>::Peak LineSearch<Real>::find(Series<Real> values,
-                                                       const double* times,
-                                                       double guess,
-                                                       double reach)
-{
-    const std::size_t level = level_for(reach);
-    const std::size_t size = d_widest >> level;
-    const double slots_per_frame =
-        widest_slots_per_frame / static_cast<double>(std::size_t{ 1 } << level);
-
-    const Series<Real> unturned{ d_unturned.data(),
-                                 &d_unturned[values.size],
-                                 values.size };
-    SeriesMath<Real>::turn(guess, times, unturned);
-    SeriesMath<Real>::unturn(values, unturned, unturned);
-    auto* const grid = reinterpret_cast<Real*>(d_grid.data());
-    std::fill_n(grid, 2 * size, Real{ 0 });
+    std::fill_n(d_grid.data(), 2 * size, Real{ 0 });
     for (std::size_t frame = 0; frame < values.size; ++frame) {
-        const Channel slot = nearest_channel(times[frame] * slots_per_frame);
-        grid[2 * slot] += unturned.re[frame];
-        grid[2 * slot + 1] += unturned.im[frame];
+        const std::size_t slot = slot_of(times[frame], slots_per_frame);
+        d_grid[2 * slot] += values.re[frame];
+        d_grid[2 * slot + 1] += values.im[frame];
     }
-    d_ffts[level]->run(grid, d_transform.data());
+    const auto doublings =
+        static_cast<std::size_t>(__builtin_ctzll(size / narrowest_search));
+    d_ffts[doublings]->run(d_grid.data(), d_outputs.data());
 
-    const auto top = static_cast<Channel>(strongest_index(d_transform.data(), size));
-    const auto magnitude = [&](Channel index) {
-        return std::sqrt(
-            static_cast<double>(std::norm(d_transform[wrapped(index, size)])));
+    const std::size_t top = strongest_index(d_outputs.data(), size);
+    const auto power = [&](std::size_t index) -> double {
+        return std::norm(d_outputs[index & (size - 1)]);
     };
-    const double height = magnitude(top);
-    const double output = static_cast<double>(top) +
-                          parabola_top(magnitude(top - 1), height, magnitude(top + 1));
-    const double turns_per_slot =
-        circular_offset(0, output / static_cast<double>(size), 1);
-    return { guess + turns_per_slot * slots_per_frame,
-             squared(height / static_cast<double>(values.size)) };
+    return { top, power(top + size - 1), power(top), power(top + 1) };
 }
 
 template class LineSearch<float>;

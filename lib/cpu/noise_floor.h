@@ -3,15 +3,13 @@
 
 #include "algorithm/floor_curve.h"
 #include "algorithm/thresholds.h"
-#include "cpu/spectrum.h"
 
 #include <cstdint>
 #include <vector>
 
 namespace gr::sparsefft::cpu {
 
-// The local noise floor: a running median around the spectrum, because receivers roll
-// off by 20 dB at their edges.
+// The running median, from a histogram that slides around the spectrum.
 template <class Real>
 class NoiseFloor
 {
@@ -29,13 +27,5 @@ private:
     // How many of the window's values each bucket holds. All zero between calls.
     std::vector<std::uint32_t> d_histogram;
 };
-
-// Sets each channel to the higher of the two knots around it.
-template <class Real>
-void spread(const FloorCurve& curve, std::size_t channels, Real* levels);
-
-// The floor without its plateaus: a morphological opening, 40% of the rate wide. A signal
-// wider than the running median becomes the local floor, but stands above this.
-FloorCurve baseline_of(const FloorCurve& floor);
 
 } // namespace gr::sparsefft::cpu

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/stages/group_lines.h"
+#include "algorithm/stages/line_search.h"
+#include "algorithm/thresholds.h"
+
+#include <cmath>
+
+namespace gr::sparsefft {
+
+// Fits a group's lines by how they turn from frame to frame: the sublinear and the pruned
+// plan. Their power is taken out of the spectrum.
+template <class Real, class Team>
+class CoherentFitter
+{
+public:
+    SPARSEFFT_STAGE CoherentFitter(const Team& team,
+                                   const Plan& plan,
+                                   const Thresholds& thresholds,
+                                   const ChunkMemory<Real>& memory,
+                                   GroupPlace place)
+        : d_team(team),
+          d_thresholds(thresholds),
+          d_memory(memory),
+          d_place(place),
+          d_widest_search(plan.widest_search()),
+          d_residual(team, plan, memory, place),
+          d_lines(team, plan, memory, place, d_residual),
+          d_peaks{ memory.queued_peaks + place.offset(), 0 }
+    {
+    }
+
+    // One member calls emit(line) for each line.
+    template <class Emit>
+    SPARSEFFT_STAGE void fit(Emit emit)
+    {
+        const Spectrum<Real>& spectrum = d_memory.spectrum;
+        const ChannelRange reach = d_place.with_margins();
+        for_each(d_team, lesser(reach.count(), spectrum.size), [&](std::size_t index) {
+            d_lines.state(reach.at(index)) = {};
+        });
+
+        for (ChannelRange changed = d_place.range; queue_peaks(changed);) {
+            const QueuedPeak<Real> queued = pop_peak();
+            const Channel peak = queued.channel;
+            // A peak that has shrunk since waits for its new turn.
+            if (spectrum.power_at(peak) >= queued.power / 2) {
+                // What is left here may only be the error of lines that have not settled.
+                d_lines.settle(peak);
+                if (is_open_peak(peak) && !pursue(peak)) {
+                    store(d_team, d_lines.state(peak).exhausted, true);
+                }
+            }
+            changed = { peak - Channel{ 2 } * window::reach,
+                        peak + Channel{ 2 } * window::reach };
+        }
+        d_lines.harvest(emit);
+    }
+
+private:
+    struct Weaker {
+        SPARSEFFT_STAGE bool operator()(QueuedPeak<Real> one,
+                                        QueuedPeak<Real> other) const
+        {
+            return one.power < other.power;
+        }
+    };
+
+    SPARSEFFT_STAGE bool is_open_peak(Channel channel) const
+    {
+        return d_memory.spectrum.is_above(d_thresholds.active, channel) &&
+               d_memory.spectrum.is_peak(channel) && !d_lines.state(channel).exhausted;
+    }
+
+    // Returns whether any peak is waiting.
+    SPARSEFFT_STAGE bool queue_peaks(ChannelRange range)
+    {
+        d_peaks.size = lead(d_team, [&] {
+            const Channel last = lesser(range.last, d_place.range.last);
+            for (Channel channel = greater(range.first, d_place.range.first);
+                 channel <= last;
+                 ++channel) {
+                if (is_open_peak(channel) && !d_lines.state(channel).queued) {
+                    d_lines.state(channel).queued = true;
+                    d_peaks.push_heap({ d_memory.spectrum.power_at(channel),
+                                        static_cast<std::int32_t>(channel) },
+                                      Weaker{});
+                }
+            }
+            return d_peaks.size;
+        });
+        return d_peaks.size > 0;
+    }
+
+    SPARSEFFT_STAGE QueuedPeak<Real> pop_peak()
+    {
+        const QueuedPeak<Real> strongest = d_peaks[0];
+        lead(d_team, [&] {
+            List<QueuedPeak<Real>>(d_peaks).pop_heap(Weaker{});
+            d_lines.state(strongest.channel).queued = false;
+        });
+        --d_peaks.size;
+        return strongest;
+    }
+
+    // Adds one line at a peak, or a few together. False if the peak has no more to give.
+    SPARSEFFT_STAGE bool pursue(Channel peak)
+    {
+        // Equal lines in one channel each explain too little to pass alone, so this many
+        // are fitted and gated together.
+        constexpr std::size_t most_joint_lines = 4;
+        // A line that explains under this share of what the gate asks is no better than
+        // noise.
+        constexpr double hopeless_share = 0.5;
+        // A peak this near a fitted line is that line's own imperfection.
+        constexpr double same_line_bins = 0.5;
+
+        const Spectrum<Real>& spectrum = d_memory.spectrum;
+        const double limit = d_thresholds.coherent_residual;
+        const std::size_t first = d_lines.size();
+        double allowed = spectrum.power_at(peak);
+        while (d_lines.size() - first < most_joint_lines && !d_lines.is_full()) {
+            const double before = spectrum.power_at(peak);
+            const double position = search(peak);
+            if (d_lines.count_near(position, same_line_bins) > 0) {
+                break;
+            }
+            d_lines.add(d_residual.fit(position));
+            const double after = spectrum.power_at(peak);
+            if (d_lines.is_crowded(d_lines.size() - 1) ||
+                before - after < before * (1 - limit) * hopeless_share) {
+                break;
+            }
+            allowed *= limit;
+            if (after < allowed) {
+                return has_patience_left(peak);
+            }
+        }
+        d_lines.truncate(first);
+        return false;
+    }
+
+    // A comb's lines look unsteady until their neighbours are fitted too. A burst or a
+    // sweep would go on yielding such lines, so a channel is given up after a number of
+    // them.
+    SPARSEFFT_STAGE bool has_patience_left(Channel peak)
+    {
+        constexpr std::uint8_t most_doubtful_lines = 12;
+        // With the peak gone there is nothing more to pursue, so the count is idle.
+        if (is_open_peak(peak) && !d_lines.is_sound(d_lines.size() - 1)) {
+            lead(d_team, [&] { ++d_lines.state(peak).doubtful_lines; });
+        }
+        return d_lines.state(peak).doubtful_lines < most_doubtful_lines;
+    }
+
+    // The position of the strongest line in a channel, to a small part of a bin.
+    SPARSEFFT_STAGE double search(Channel peak)
+    {
+        // A narrow search covers this many standard errors of the first guess, and is
+        // believed if it explains this share of the channel, which no sidelobe does.
+        constexpr double guess_errors = 4;
+        constexpr double convincing_share = 0.5;
+
+        const Spectrum<Real>& spectrum = d_memory.spectrum;
+        const double power = spectrum.power_at(peak);
+        const double noise = spectrum.background_at(peak);
+        const auto magnitude = [&](Channel channel) {
+            return std::sqrt(greater(spectrum.power_at(channel) - noise, 1e-3 * power));
+        };
+        const double below = magnitude(peak - 1);
+        const double above = magnitude(peak + 1);
+        const double offset = window::offset_from_balance(
+            (above - below) / (below + 2 * magnitude(peak) + above));
+        const double guess = static_cast<double>(peak) + clamped(offset, -0.5, 0.5);
+
+        const Series<Real> values = d_residual.channel(peak);
+        double reach = guess_errors * window::offset_error *
+                       std::sqrt(noise / (power * static_cast<double>(values.size)));
+        while (true) {
+            const SearchResult found = search_line(
+                d_team, d_widest_search, values, d_memory.times, guess, reach);
+            if (found.power > convincing_share * power || found.was_widest) {
+                return found.position;
+            }
+            reach = 1;
+        }
+    }
+
+    const Team& d_team;
+    const Thresholds& d_thresholds;
+    const ChunkMemory<Real>& d_memory;
+    GroupPlace d_place;
+    std::size_t d_widest_search;
+    GroupResidual<Real, Team> d_residual;
+    GroupLines<Real, Team> d_lines;
+    // A heap of the peaks still to try, by their power when queued.
+    List<QueuedPeak<Real>> d_peaks;
+};
+
+} // namespace gr::sparsefft

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/refinement.h"
+#include "algorithm/stages/detection.h"
+
+#include <cmath>
+
+namespace gr::sparsefft {
+
+// Fits a group's lines between the bins of a chunk's one frame, by the shape of the
+// window's lobe. Their power is taken out of the spectrum. The team looks for candidates,
+// and one member fits them. Until then an amplitude has the phase at the chunk's middle,
+// where it does not depend on the position.
+template <class Real, class Team>
+class DenseFitter
+{
+public:
+    SPARSEFFT_STAGE DenseFitter(const Team& team,
+                                const Plan& plan,
+                                const Thresholds& thresholds,
+                                const ChunkMemory<Real>& memory,
+                                GroupPlace place)
+        : d_team(team),
+          d_active_level(thresholds.active),
+          d_frames(memory.frames),
+          d_spectrum(memory.spectrum),
+          d_bins(reinterpret_cast<Phasor<Real>*>(memory.residual)),
+          d_place(place),
+          d_fits{ memory.fitted + line_room(plan, place.offset()), 0 },
+          d_room(line_room(plan, place.with_margins().count()))
+    {
+    }
+
+    // One member calls emit(line) for each line.
+    template <class Emit>
+    SPARSEFFT_STAGE void fit(Emit emit)
+    {
+        // Each round finds the lines that the last round's lobes were hiding.
+        constexpr int most_rounds = 3;
+        for (int round = 0; round < most_rounds; ++round) {
+            const std::size_t known = d_fits.size;
+            add_candidates();
+            if (d_fits.size == known) {
+                break;
+            }
+            if (round == 0) {
+                load_bins();
+            }
+            d_fits.size = lead(d_team, [&] {
+                subtract_from(known);
+                do {
+                    settle();
+                } while (
+                    remove_if([this](std::size_t index) { return is_crowded(index); }));
+                return d_fits.size;
+            });
+        }
+        lead(d_team, [&] {
+            // What a removed line gives back can bring its neighbours down too.
+            while (remove_if([this](std::size_t index) { return !is_sound(index); })) {
+                settle();
+            }
+            for (const FittedLine& fit : d_fits) {
+                emit(Line{ fit.line.position,
+                           fit.line.amplitude * phasor<double>(-fit.line.position / 2) });
+            }
+        });
+    }
+
+private:
+    // Within this, one line's lobe touches the bins that another is estimated from.
+    static constexpr double coupled_bins = window::reach + 2;
+
+    SPARSEFFT_STAGE Phasor<Real>& residual(Channel bin) const
+    {
+        return d_bins[d_place.index_of(bin, d_spectrum.size)];
+    }
+
+    SPARSEFFT_STAGE void load_bins()
+    {
+        const ChannelRange reach = d_place.with_margins();
+        for_each(d_team, lesser(reach.count(), d_spectrum.size), [&](std::size_t index) {
+            residual(reach.at(index)) =
+                d_frames.at(0, wrapped(reach.at(index), d_spectrum.size));
+        });
+    }
+
+    // Fitting is slow beside the FFT, so a peak has to look like a line first.
+    SPARSEFFT_STAGE bool is_candidate(Channel bin) const
+    {
+        if (!d_spectrum.is_above(d_active_level, bin) || !d_spectrum.is_peak(bin)) {
+            return false;
+        }
+        // In a comb the medians are those of the other lobes, but the lobe still has its
+        // feet.
+        const double power = d_spectrum.power_at(bin);
+        const auto has_foot = [&](Channel side) {
+            return gate::prominence * lesser(d_spectrum.power_at(bin + 3 * side),
+                                             d_spectrum.power_at(bin + 4 * side)) <
+                   power;
+        };
+        return (has_foot(-1) && has_foot(1)) ||
+               is_prominent(power, d_spectrum.power, d_spectrum.size, bin);
+    }
+
+    SPARSEFFT_STAGE void add_candidates()
+    {
+        const ChannelRange range = d_place.range;
+        const std::size_t found = select(
+            d_team,
+            range.count(),
+            [&](std::size_t index) { return is_candidate(range.at(index)); },
+            [&](std::size_t nth, std::size_t index) {
+                if (d_fits.size + nth < d_room) {
+                    d_fits[d_fits.size + nth] = {
+                        { static_cast<double>(range.at(index)), {} }, 0, 0, false, false
+                    };
+                }
+            });
+        d_fits.size = lesser(d_fits.size + found, d_room);
+    }
+
+    // Subtracts the new fits, strongest first, and puts all in order of position.
+    SPARSEFFT_STAGE void subtract_from(std::size_t first)
+    {
+        const List<FittedLine> added{ d_fits.items + first, d_fits.size - first };
+        added.sort([this](const FittedLine& one, const FittedLine& other) {
+            return d_spectrum.power_at(nearest_channel(one.line.position)) >
+                   d_spectrum.power_at(nearest_channel(other.line.position));
+        });
+        for (FittedLine& fit : added) {
+            estimate_and_subtract(fit.line);
+        }
+        d_fits.sort([](const FittedLine& one, const FittedLine& other) {
+            return one.line.position < other.line.position;
+        });
+        for (std::size_t index = 0; index < d_fits.size; ++index) {
+            d_fits[index].unsettled = has_neighbour(index, coupled_bins);
+        }
+    }
+
+    SPARSEFFT_STAGE void estimate_and_subtract(Line& line)
+    {
+        const auto value = [this](Channel bin) {
+            return residual(bin).template as<double>() * window::channel_sign(bin);
+        };
+        const Channel home = nearest_channel(line.position);
+        const Phasor<double> difference = value(home + 1) - value(home - 1);
+        const Phasor<double> total = value(home - 1) + value(home) * 2 + value(home + 1);
+        const double balance =
+            total.power() > 0 ? (difference * total.conjugate()).re / total.power() : 0;
+        line.position = d_place.confined(static_cast<double>(home) +
+                                         window::offset_from_balance(balance));
+
+        const window::Lobe lobe = window::lobe(line.position);
+        line.amplitude = value(lobe.home) * (1 / lobe.gain(0));
+        add(lobe, line.amplitude * -1);
+    }
+
+    SPARSEFFT_STAGE void restore(const Line& line)
+    {
+        add(window::lobe(line.position), line.amplitude);
+    }
+
+    SPARSEFFT_STAGE void add(const window::Lobe& lobe, Phasor<double> amplitude)
+    {
+        for (int step = -window::reach; step <= window::reach; ++step) {
+            const Channel bin = lobe.home + step;
+            Phasor<Real>& value = residual(bin);
+            value =
+                value +
+                (amplitude * (lobe.gain(step) * window::channel_sign(bin))).as<Real>();
+            d_spectrum.power[wrapped(bin, d_spectrum.size)] = value.power();
+        }
+    }
+
+    template <class Visit>
+    SPARSEFFT_STAGE void
+    for_each_neighbour(std::size_t index, double bins, Visit visit) const
+    {
+        const auto circle = static_cast<double>(d_spectrum.size);
+        for (Channel direction = -1; direction <= 1; direction += 2) {
+            for (Channel step = 1; step < static_cast<Channel>(d_fits.size); ++step) {
+                FittedLine& other = d_fits[wrapped(
+                    static_cast<Channel>(index) + direction * step, d_fits.size)];
+                if (std::abs(circular_offset(d_fits[index].line.position,
+                                             other.line.position,
+                                             circle)) >= bins) {
+                    break;
+                }
+                if (!other.removed) {
+                    visit(other);
+                }
+            }
+        }
+    }
+
+    SPARSEFFT_STAGE bool has_neighbour(std::size_t index, double bins) const
+    {
+        bool any = false;
+        for_each_neighbour(index, bins, [&](const FittedLine&) { any = true; });
+        return any;
+    }
+
+    SPARSEFFT_STAGE void unsettle_neighbours(std::size_t index)
+    {
+        for_each_neighbour(
+            index, coupled_bins, [](FittedLine& other) { other.unsettled = true; });
+    }
+
+    SPARSEFFT_STAGE void settle()
+    {
+        // Lines 3 bins apart and 90 dB above the noise take about twenty.
+        constexpr int most_sweeps = 40;
+        bool moving = true;
+        for (int sweep = 0; moving && sweep < most_sweeps; ++sweep) {
+            moving = false;
+            for (std::size_t index = 0; index < d_fits.size; ++index) {
+                if (d_fits[index].unsettled && refit_moves(d_fits[index])) {
+                    moving = true;
+                    unsettle_neighbours(index);
+                }
+            }
+        }
+    }
+
+    SPARSEFFT_STAGE bool refit_moves(FittedLine& fit)
+    {
+        const Line before = fit.line;
+        restore(before);
+        estimate_and_subtract(fit.line);
+        fit.unsettled = false;
+
+        const double change =
+            (fit.line.amplitude - before.amplitude).power() +
+            fit.line.amplitude.power() * squared(fit.line.position - before.position);
+        const Channel home = nearest_channel(fit.line.position);
+        const Real left =
+            greater(d_spectrum.power_at(home - 2), d_spectrum.power_at(home + 2));
+        return change > settled_share * greater(left, d_spectrum.background_at(home));
+    }
+
+    SPARSEFFT_STAGE bool is_crowded(std::size_t index) const
+    {
+        bool crowded = false;
+        for_each_neighbour(
+            index, gate::closest_dense_lines_bins, [&](const FittedLine& other) {
+                crowded |=
+                    other.line.amplitude.power() >= d_fits[index].line.amplitude.power();
+            });
+        return crowded;
+    }
+
+    SPARSEFFT_STAGE bool is_sound(std::size_t index) const
+    {
+        // The misfit is taken this far to each side, to catch the skirts of a broad peak.
+        constexpr Channel misfit_reach = window::reach + 1;
+        // Within this, two lobes run into each other.
+        constexpr double overlapping_bins = 5;
+
+        const Channel home = nearest_channel(d_fits[index].line.position);
+        const double power = d_fits[index].line.amplitude.power();
+        const double background = d_spectrum.background_at(home);
+        double misfit = 0;
+        for (Channel bin = home - misfit_reach; bin <= home + misfit_reach; ++bin) {
+            misfit += d_spectrum.power_at(bin);
+        }
+        misfit /= 2 * misfit_reach + 1;
+        return power > d_active_level * background && !is_crowded(index) &&
+               gate::fits_lobe(
+                   power, misfit, background, has_neighbour(index, overlapping_bins)) &&
+               is_prominent(power, d_spectrum.power, d_spectrum.size, home);
+    }
+
+    // Returns whether it removed any.
+    template <class Predicate>
+    SPARSEFFT_STAGE bool remove_if(Predicate is_bad)
+    {
+        const std::size_t count = d_fits.size;
+        for (std::size_t index = 0; index < count; ++index) {
+            if (is_bad(index)) {
+                restore(d_fits[index].line);
+                d_fits[index].removed = true;
+                unsettle_neighbours(index);
+            }
+        }
+        d_fits.filter([](const FittedLine& fit) { return !fit.removed; });
+        return d_fits.size < count;
+    }
+
+    const Team& d_team;
+    double d_active_level;
+    const Frames<Real>& d_frames;
+    Spectrum<Real> d_spectrum;
+    Phasor<Real>* d_bins;
+    GroupPlace d_place;
+    List<FittedLine> d_fits;
+    std::size_t d_room;
+};
+
+} // namespace gr::sparsefft

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/stages/series.h"
+
+#include <cmath>
+
+namespace gr::sparsefft {
+
+// The channels of one group in every frame, less the lines fitted so far. It keeps the
+// spectrum's powers in step.
+template <class Real, class Team>
+class GroupResidual
+{
+public:
+    SPARSEFFT_STAGE GroupResidual(const Team& team,
+                                  const Plan& plan,
+                                  const ChunkMemory<Real>& memory,
+                                  GroupPlace place)
+        : d_team(team),
+          d_memory(memory),
+          d_place(place),
+          d_bins_per_channel(plan.bins_per_channel())
+    {
+    }
+
+    // Copied out of the frames when it is first asked for.
+    SPARSEFFT_STAGE Series<Real> channel(Channel channel)
+    {
+        if (d_loaded.width() == 0) {
+            d_loaded = { channel, channel - 1 };
+        }
+        while ((channel < d_loaded.first || channel > d_loaded.last) &&
+               d_loaded.count() < d_memory.spectrum.size) {
+            const Channel next =
+                channel < d_loaded.first ? --d_loaded.first : ++d_loaded.last;
+            d_team.load(
+                d_memory.frames, wrapped(next, d_memory.spectrum.size), row(next));
+        }
+        return row(channel);
+    }
+
+    // The best line near a position, by Newton's method on its nearest channel.
+    SPARSEFFT_STAGE Line fit(double position)
+    {
+        constexpr int most_steps = 8;
+        // Newton's error is about the cube of its last step, so after one this short the
+        // line subtracts down to the rounding error of float32.
+        constexpr double settled_step_bins = 3e-3;
+
+        const Channel home = nearest_channel(position);
+        const Series<Real> values = channel(home);
+        Moments<double> sums{};
+        bool settled = false;
+        for (int steps = 0;; ++steps) {
+            sums = d_team.moments(values, turning(position), d_memory.offsets);
+            if (settled || steps == most_steps) {
+                break;
+            }
+            const double step = newton_step_bins(sums);
+            position = d_place.confined(position + step / d_bins_per_channel);
+            settled = std::abs(step) < settled_step_bins;
+        }
+        const window::Lobe lobe = window::lobe(position);
+        const double gain =
+            lobe.gain(static_cast<int>(home - lobe.home)) * window::channel_sign(home);
+        return { position,
+                 sums.zeroth * (1 / (gain * static_cast<double>(values.size))) };
+    }
+
+    SPARSEFFT_STAGE void subtract(const Line& line) { add(line, -1); }
+    SPARSEFFT_STAGE void restore(const Line& line) { add(line, 1); }
+
+    // Of what is left around a line that has been subtracted.
+    SPARSEFFT_STAGE gate::Scatter scatter(const Line& line, std::size_t segments)
+    {
+        const Channel home = nearest_channel(line.position);
+        const Series<Real> values = channel(home);
+        d_team.unturn(values, turning(line.position), d_team.unturned());
+        return scatter_of(
+            d_team, d_team.unturned(), d_memory.spectrum.power_at(home), segments);
+    }
+
+private:
+    SPARSEFFT_STAGE Series<Real> row(Channel channel) const
+    {
+        const std::size_t frames = d_memory.frames.count;
+        const std::size_t index = d_place.index_of(channel, d_memory.spectrum.size);
+        return Series<Real>::in(d_memory.residual + 2 * frames * index, frames);
+    }
+
+    // The last one is kept: a line is subtracted where its fit has just ended.
+    SPARSEFFT_STAGE Series<Real> turning(double position)
+    {
+        if (!d_has_turning || position != d_turning_position) {
+            d_team.turn(position, d_memory.times, d_team.turning());
+            d_turning_position = position;
+            d_has_turning = true;
+        }
+        return d_team.turning();
+    }
+
+    SPARSEFFT_STAGE void add(const Line line, double sign)
+    {
+        const Spectrum<Real>& spectrum = d_memory.spectrum;
+        const window::Lobe lobe = window::lobe(line.position);
+        const Series<Real> line_turning = turning(line.position);
+        for (int step = -window::reach; step <= window::reach; ++step) {
+            const Channel target = lobe.home + step;
+            const Phasor<double> weight =
+                line.amplitude * (sign * lobe.gain(step) * window::channel_sign(target));
+            const double power =
+                d_team.add(channel(target), weight.as<Real>(), line_turning);
+            store(d_team,
+                  spectrum.power[wrapped(target, spectrum.size)],
+                  static_cast<Real>(power));
+        }
+    }
+
+    const Team& d_team;
+    const ChunkMemory<Real>& d_memory;
+    GroupPlace d_place;
+    double d_bins_per_channel;
+    ChannelRange d_loaded{ 0, -1 };
+    double d_turning_position = 0;
+    bool d_has_turning = false;
+};
+
+} // namespace gr::sparsefft

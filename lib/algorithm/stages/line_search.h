@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/stages/series.h"
+
+#include <cmath>
+
+// Finds the frequency at which a channel's values turn, with an FFT across the frames.
+// The values are first turned back by a guess. The better the guess, the coarser the grid
+// of times can be, and the shorter the FFT.
+namespace gr::sparsefft {
+
+// A shorter FFT takes no less time.
+inline constexpr std::size_t narrowest_search = 64;
+
+struct SearchResult {
+    // In channels, to a small part of a bin.
+    double position;
+    // The mean power of the values that turn like that.
+    double power;
+    // Whether it covered a whole channel to each side.
+    bool was_widest;
+};
+
+// Looks at least `reach` channels to each side of `guess`, and at most one.
+template <class Real, class Team>
+SPARSEFFT_STAGE SearchResult search_line(const Team& team,
+                                         std::size_t widest,
+                                         Series<Real> values,
+                                         const double* times,
+                                         double guess,
+                                         double reach)
+{
+    // A slot for each half frame reaches one channel.
+    std::size_t size = widest;
+    double slots_per_frame = 2;
+    while (size > narrowest_search && slots_per_frame >= 4 * reach) {
+        size /= 2;
+        slots_per_frame /= 2;
+    }
+
+    const Series<Real> unturned = team.unturned();
+    team.turn(guess, times, unturned);
+    team.unturn(values, unturned, unturned);
+    const GridPeak peak = team.transform(unturned, times, slots_per_frame, size);
+
+    const double output =
+        static_cast<double>(peak.index) + parabola_top(std::sqrt(peak.before),
+                                                       std::sqrt(peak.power),
+                                                       std::sqrt(peak.after));
+    const double turns_per_slot =
+        circular_offset(0, output / static_cast<double>(size), 1);
+    return { guess + turns_per_slot * slots_per_frame,
+             peak.power / squared(static_cast<double>(values.size)),
+             size == widest };
+}
+
+} // namespace gr::sparsefft

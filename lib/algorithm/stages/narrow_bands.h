@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/stages/chunk_memory.h"
+#include "algorithm/stages/joining.h"
+#include "algorithm/stages/team.h"
+#include "algorithm/thresholds.h"
+
+#include <cmath>
+
+namespace gr::sparsefft {
+
+// Scores a channel by its power less the contrast, in units of the background. A hot one,
+// which is a signal by itself, earns enough to pass whatever the rest of its cell holds.
+template <class Real>
+struct ChannelScorer {
+    Real hot_level;
+    Real bonus;
+
+    SPARSEFFT_PORTABLE explicit ChannelScorer(const Thresholds& thresholds)
+        : hot_level(static_cast<Real>(greater(thresholds.active, band_contrast))),
+          bonus(
+              static_cast<Real>(thresholds.band_score + band_contrast * dense_cell_bins))
+    {
+    }
+
+    SPARSEFFT_PORTABLE Real operator()(Real power, Real background) const
+    {
+        const Real ratio = power / background;
+        return ratio > hot_level ? bonus : ratio - static_cast<Real>(band_contrast);
+    }
+};
+
+// Finds the bands that stand above the local floor: where the running sum of the cells'
+// scores, held at zero or above, climbs higher than noise would take it.
+template <class Real, class Team>
+class NarrowBands
+{
+public:
+    // Each cell's score must be set: the sum of its channels', or the bonus for a burst.
+    SPARSEFFT_STAGE NarrowBands(const Team& team,
+                                const Plan& plan,
+                                const Thresholds& thresholds,
+                                const ChunkMemory<Real>& memory)
+        : d_team(team),
+          d_memory(memory),
+          d_spectrum(memory.spectrum),
+          d_hot_level(ChannelScorer<Real>(thresholds).hot_level),
+          d_band_score(thresholds.band_score),
+          d_cell_channels(static_cast<Channel>(cell_channels(plan))),
+          d_cells(static_cast<Channel>(plan.frame_size) / d_cell_channels),
+          d_candidates{ memory.candidate_ranges, 0 }
+    {
+    }
+
+    // Ranges that rise and do not overlap.
+    SPARSEFFT_STAGE List<ChannelRange> find()
+    {
+        scan();
+        List<ChannelRange> ranges{ d_memory.narrow_ranges, 0 };
+        if (d_candidates.size > 0) {
+            ranges.size = select(
+                d_team,
+                d_candidates.size,
+                [this](std::size_t index) { return is_confirmed(index); },
+                [&](std::size_t nth, std::size_t index) {
+                    ranges[nth] = trimmed(d_candidates[index]);
+                });
+            ranges.size = lead(d_team, [&] {
+                join_across_gaps(ranges, d_spectrum.size);
+                return ranges.size;
+            });
+        }
+        return ranges;
+    }
+
+private:
+    struct Cell {
+        Real score;
+        Channel index;
+    };
+
+    SPARSEFFT_STAGE double score_at(Channel cell) const
+    {
+        return d_memory.cell_scores[cell < d_cells ? cell : cell - d_cells];
+    }
+
+    SPARSEFFT_STAGE Channel first_channel(Channel cell) const
+    {
+        return cell / d_cells * static_cast<Channel>(d_spectrum.size) +
+               cell % d_cells * d_cell_channels;
+    }
+
+    SPARSEFFT_STAGE Channel quietest_cell() const
+    {
+        const auto quieter = [](Cell one, Cell other) {
+            const bool is_other = other.score < one.score ||
+                                  (other.score == one.score && other.index < one.index);
+            return is_other ? other : one;
+        };
+        Cell quietest{ d_memory.cell_scores[0], 0 };
+        for (auto cell = static_cast<Channel>(d_team.rank()); cell < d_cells;
+             cell += static_cast<Channel>(d_team.size())) {
+            quietest = quieter(quietest, { d_memory.cell_scores[cell], cell });
+        }
+        return d_team.reduce(quietest, quieter).index;
+    }
+
+    // Where the first climb to the band score from `from` on starts, or `end`. Each
+    // member follows the climbs that start in its own slice. Noise often brings the sum
+    // to zero, so starting there at zero misses none and invents none.
+    SPARSEFFT_STAGE Channel next_climb(Channel from, Channel end) const
+    {
+        constexpr Channel slice_cells = 64;
+        const auto members = static_cast<Channel>(d_team.size());
+        const Channel slice = members == 1 ? d_cells : slice_cells;
+        Channel found = end;
+        for (; from < end && found == end; from += members * slice) {
+            Channel cell = from + static_cast<Channel>(d_team.rank()) * slice;
+            const Channel own_end = cell + slice;
+            Channel first = cell;
+            double sum = 0;
+            for (; cell < end && sum < d_band_score && (cell < own_end || sum > 0);
+                 ++cell) {
+                first = sum > 0 ? first : cell;
+                sum = greater(0.0, sum) + score_at(cell);
+            }
+            found = d_team.reduce(sum < d_band_score ? end : first, Least{});
+        }
+        return found;
+    }
+
+    // The last cell of the band whose climb starts at `cell`.
+    SPARSEFFT_STAGE Channel top_of_climb(Channel cell, Channel end) const
+    {
+        // After a hot cell, the band ends as soon as the sum has fallen by this share of
+        // the score. A weak band needs the patience of the whole score.
+        constexpr double hot_patience = 0.1;
+
+        for (double sum = 0; sum < d_band_score; ++cell) {
+            sum += score_at(cell);
+        }
+        Channel last = cell - 1;
+        for (double fall = 0; cell < end; ++cell) {
+            fall -= score_at(cell);
+            if (fall <= 0) {
+                fall = 0;
+                last = cell;
+            }
+            if (fall >
+                d_band_score * (score_at(last) >= d_band_score ? hot_patience : 1)) {
+                break;
+            }
+        }
+        return last;
+    }
+
+    SPARSEFFT_STAGE void scan()
+    {
+        // Starting at the quietest cell keeps the seam out of any band.
+        const Channel origin = quietest_cell();
+        const Channel end = origin + d_cells;
+        for (Channel first = next_climb(origin, end); first < end;) {
+            const Channel last = top_of_climb(first, end);
+            store(d_team,
+                  d_candidates[d_candidates.size++],
+                  { first_channel(first), first_channel(last + 1) - 1 });
+            first = next_climb(last + 1, end);
+        }
+    }
+
+    SPARSEFFT_STAGE bool has_burst(Channel channel) const
+    {
+        return d_memory.narrow_bursts != nullptr &&
+               d_memory.narrow_bursts[wrapped(channel, d_spectrum.size)] > 0;
+    }
+
+    // The mean power of the first `count` channels from the edge of a candidate outwards
+    // that belong to no other.
+    SPARSEFFT_STAGE double
+    flank_power(std::size_t index, Channel step, Channel count) const
+    {
+        double sum = 0;
+        Channel taken = 0;
+        for (std::size_t gaps = 0; gaps < d_candidates.size && taken < count; ++gaps) {
+            const std::size_t next =
+                wrapped(static_cast<Channel>(index) + step, d_candidates.size);
+            const Channel edge =
+                step > 0 ? d_candidates[index].last : d_candidates[index].first;
+            const Channel far_edge =
+                step > 0 ? d_candidates[next].first : d_candidates[next].last;
+            const auto gap = static_cast<Channel>(
+                wrapped((far_edge - edge) * step - 1, d_spectrum.size));
+            for (Channel offset = 1; offset <= gap && taken < count; ++offset, ++taken) {
+                sum += d_spectrum.power_at(edge + offset * step);
+            }
+            index = next;
+        }
+        return taken > 0 ? sum / static_cast<double>(taken) : 0;
+    }
+
+    SPARSEFFT_STAGE bool stands_above(ChannelRange range, double level) const
+    {
+        double score = 0;
+        for (Channel channel = range.first; channel <= range.last; ++channel) {
+            const double relative =
+                d_spectrum.power_at(channel) /
+                greater<double>(level, d_spectrum.background_at(channel));
+            score = greater(0.0, score) + relative - band_contrast;
+            if (relative > d_hot_level || has_burst(channel) || score >= d_band_score) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    // Just inside a filter's steep edge the running median reads low, and plain noise
+    // stands above it. A real band also stands above the channels on both of its sides.
+    SPARSEFFT_STAGE bool is_confirmed(std::size_t index) const
+    {
+        // In cells. A flank is as wide as its band, within these limits.
+        constexpr Channel narrowest_flank = 10;
+        constexpr Channel widest_flank = 64;
+        // With few frames it grows to this many values, for an error of 7%, but stays
+        // local.
+        constexpr std::size_t flank_values = 500;
+        constexpr std::size_t flanks_per_spectrum = 32;
+
+        const ChannelRange range = d_candidates[index];
+        const std::size_t frames = d_memory.frames.count;
+        const Channel width =
+            greater(static_cast<Channel>(lesser(flank_values / frames,
+                                                d_spectrum.size / flanks_per_spectrum)),
+                    clamped(range.width(),
+                            narrowest_flank * d_cell_channels,
+                            widest_flank * d_cell_channels));
+        const double flank =
+            greater(flank_power(index, -1, width), flank_power(index, 1, width));
+        // A flank is a noisier measure than the floor, so it counts only if it clearly
+        // says otherwise, and then with its error on top.
+        const double error =
+            std::sqrt(window::correlation_channels /
+                      (static_cast<double>(frames) * static_cast<double>(width)));
+        const double floor = lesser(d_spectrum.background_at(range.first),
+                                    d_spectrum.background_at(range.last));
+        return flank < floor * (1 + 2 * error) ||
+               stands_above(range, flank * (1 + error));
+    }
+
+    // Without the window's skirts and stray noise at the edges, but never without a
+    // signal that is only weak beside its neighbour.
+    SPARSEFFT_STAGE ChannelRange trimmed(ChannelRange range) const
+    {
+        // The share of its power that each edge of a band may leave outside.
+        constexpr double edge_share = 0.005;
+
+        const auto excess = [this](Channel channel) -> double {
+            return d_spectrum.power_at(channel) - d_spectrum.background_at(channel);
+        };
+        double total = 0;
+        for (Channel channel = range.first; channel <= range.last; ++channel) {
+            total += excess(channel);
+        }
+        const auto move_inwards = [&](Channel& edge, Channel step) {
+            double dropped = 0;
+            for (int hot_channels = 0; range.width() > 1 && !has_burst(edge);
+                 edge += step) {
+                dropped += excess(edge);
+                hot_channels += static_cast<int>(d_spectrum.is_above(d_hot_level, edge));
+                if (dropped > edge_share * total || hot_channels >= window::reach) {
+                    break;
+                }
+            }
+        };
+        move_inwards(range.first, 1);
+        move_inwards(range.last, -1);
+        return range;
+    }
+
+    const Team& d_team;
+    const ChunkMemory<Real>& d_memory;
+    Spectrum<Real> d_spectrum;
+    double d_hot_level;
+    double d_band_score;
+    Channel d_cell_channels;
+    Channel d_cells;
+    List<ChannelRange> d_candidates;
+};
+
+} // namespace gr::sparsefft

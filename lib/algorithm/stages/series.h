@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/gates.h"
+#include "algorithm/refinement.h"
+#include "algorithm/sampling.h"
+#include "algorithm/stages/chunk_memory.h"
+#include "algorithm/stages/team.h"
+
+#include <cstddef>
+
+// Fitting a line is made of loops over the frames, which each kind of team runs in its
+// own way. For the coherent fitter a team also offers:
+//
+//   load(frames, index, out)          out = one channel's values
+//   turn(position, times, out)        out = exp(2 pi i position time)
+//   add(values, weight, turning)      values += weight * turning; returns their mean
+//   power unturn(values, turning, out)      out = values * conj(turning), which may be
+//   `turning` moments(values, turning, offsets) of values * conj(turning) total(values,
+//   first, end)         the sum of some of them transform(values, times, slots_per_frame,
+//   size)
+//       adds each value to its slot in a zeroed grid, and returns the GridPeak of its FFT
+//   turning(), unturned()             two series of the team's own
+namespace gr::sparsefft {
+
+// A complex value for each frame. The parts lie apart, so that loops need no shuffles.
+template <class Real>
+struct Series {
+    Real* re = nullptr;
+    Real* im = nullptr;
+    std::size_t size = 0;
+
+    // In storage for 2 * size numbers.
+    SPARSEFFT_PORTABLE static Series in(Real* storage, std::size_t size)
+    {
+        return { storage, storage + size, size };
+    }
+
+    SPARSEFFT_PORTABLE Phasor<Real> operator[](std::size_t frame) const
+    {
+        return { re[frame], im[frame] };
+    }
+    SPARSEFFT_PORTABLE void set(std::size_t frame, Phasor<Real> value) const
+    {
+        re[frame] = value.re;
+        im[frame] = value.im;
+    }
+};
+
+// The strongest output of a transform: its index, its power and its neighbours'.
+struct GridPeak {
+    std::size_t index;
+    double before;
+    double power;
+    double after;
+};
+
+SPARSEFFT_PORTABLE std::size_t slot_of(double time, double slots_per_frame)
+{
+    return static_cast<std::size_t>(nearest_channel(time * slots_per_frame));
+}
+
+template <class Real, class Team>
+SPARSEFFT_STAGE void set_frame_times(const Team& team,
+                                     const Plan& plan,
+                                     std::uint64_t pattern,
+                                     const ChunkMemory<Real>& memory)
+{
+    const auto frame_size = static_cast<double>(plan.frame_size);
+    for_each(team, plan.frame_count, [&](std::size_t frame) {
+        const double time =
+            static_cast<double>(frame_start(plan, pattern, frame)) / frame_size + 0.5;
+        memory.times[frame] = time;
+        memory.offsets[frame] = static_cast<Real>(time / plan.bins_per_channel() - 0.5);
+    });
+}
+
+// Of a residual that has been unturned, and whose mean power is `power`.
+template <class Real, class Team>
+SPARSEFFT_STAGE gate::Scatter
+scatter_of(const Team& team, Series<Real> values, double power, std::size_t segments)
+{
+    const auto frames = static_cast<double>(values.size);
+    const double between =
+        sum(team,
+            segments,
+            [&](std::size_t segment) {
+                const std::size_t first = segment * values.size / segments;
+                const std::size_t end = (segment + 1) * values.size / segments;
+                return team.total(values, first, end).power() /
+                       static_cast<double>(end - first);
+            }) /
+        frames;
+    const double within = greater(0.0, power - between);
+    return { between, within / (frames / static_cast<double>(segments) - 1) };
+}
+
+} // namespace gr::sparsefft

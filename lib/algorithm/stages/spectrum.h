@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/phase.h"
+#include "algorithm/portable.h"
+
+#include <cstddef>
+
+namespace gr::sparsefft {
+
+// The channels of every frame of a chunk, a row for each frame. No stage changes them.
+template <class Real>
+struct Frames {
+    Phasor<Real>* values = nullptr;
+    std::size_t count = 0;
+    std::size_t channels = 0;
+    // Those that a row holds. The rest, of real input, are their mirror images.
+    std::size_t columns = 0;
+    std::size_t stride = 0;
+
+    SPARSEFFT_PORTABLE Phasor<Real>* row(std::size_t frame) const
+    {
+        return values + frame * stride;
+    }
+
+    SPARSEFFT_PORTABLE std::size_t column_of(std::size_t index) const
+    {
+        return index < columns ? index : channels - index;
+    }
+
+    SPARSEFFT_PORTABLE Phasor<Real> at(std::size_t frame, std::size_t index) const
+    {
+        const Phasor<Real> value = row(frame)[column_of(index)];
+        return index < columns ? value : value.conjugate();
+    }
+};
+
+// Powers for each channel around the whole circle, for real input too, so that no stage
+// needs a case for the ends. A line on a channel has its squared amplitude there.
+template <class Real>
+struct Spectrum {
+    std::size_t size = 0;
+    // The mean over the frames, less the lines that have been fitted so far.
+    Real* power = nullptr;
+    Real* floor = nullptr;
+    // The floor, and what strong signals leak on top of it. Never zero.
+    Real* background = nullptr;
+
+    SPARSEFFT_PORTABLE Real power_at(Channel channel) const
+    {
+        return power[wrapped(channel, size)];
+    }
+    SPARSEFFT_PORTABLE Real background_at(Channel channel) const
+    {
+        return background[wrapped(channel, size)];
+    }
+
+    SPARSEFFT_PORTABLE bool is_above(double level, Channel channel) const
+    {
+        return power_at(channel) > static_cast<Real>(level) * background_at(channel);
+    }
+
+    SPARSEFFT_PORTABLE bool is_peak(Channel channel) const
+    {
+        const Real middle = power_at(channel);
+        return middle > power_at(channel - 1) && middle >= power_at(channel + 1);
+    }
+};
+
+// Consecutive channels, both ends included.
+struct ChannelRange {
+    Channel first;
+    Channel last;
+
+    SPARSEFFT_PORTABLE Channel width() const { return last - first + 1; }
+    SPARSEFFT_PORTABLE std::size_t count() const
+    {
+        return static_cast<std::size_t>(width());
+    }
+    SPARSEFFT_PORTABLE Channel at(std::size_t index) const
+    {
+        return first + static_cast<Channel>(index);
+    }
+};
+
+} // namespace gr::sparsefft

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/stages/chunk_memory.h"
+#include "algorithm/stages/joining.h"
+#include "algorithm/stages/team.h"
+
+namespace gr::sparsefft {
+
+// Finds the signals that are wide enough to have become the local floor, and wide bursts.
+// Where the floor was a signal, it lowers the spectrum's floor to the noise underneath.
+template <class Real, class Team>
+class WideBands
+{
+public:
+    SPARSEFFT_STAGE
+    WideBands(const Team& team, const FloorCurve& floor, const ChunkMemory<Real>& memory)
+        : d_team(team),
+          d_floor(floor),
+          d_baseline(*memory.baseline),
+          d_spectrum(memory.spectrum),
+          d_bursts(memory.wide_bursts),
+          d_ranges{ memory.wide_ranges, 0 }
+    {
+    }
+
+    // Ranges that rise and do not overlap.
+    SPARSEFFT_STAGE List<ChannelRange> find()
+    {
+        std::size_t lowest = 0;
+        double highest_level = 0;
+        for (std::size_t knot = 0; knot < floor_knots; ++knot) {
+            lowest = d_floor[knot] < d_floor[lowest] ? knot : lowest;
+            highest_level = greater(highest_level, d_floor[knot]);
+        }
+        if (highest_level > wide_contrast * d_floor[lowest]) {
+            set_baseline();
+            d_ranges.size =
+                lead(d_team, [&] { return add_plateaus(static_cast<Channel>(lowest)); });
+            lower_floor();
+        }
+        d_ranges.size = lead(d_team, [this] {
+            add_bursts();
+            for (ChannelRange& range : d_ranges) {
+                const auto first =
+                    static_cast<Channel>(wrapped(range.first, d_spectrum.size));
+                range = { first, first + range.width() - 1 };
+            }
+            d_ranges.sort([](ChannelRange one, ChannelRange other) {
+                return one.first < other.first;
+            });
+            join_across_gaps(d_ranges, d_spectrum.size);
+            return d_ranges.size;
+        });
+        return d_ranges;
+    }
+
+private:
+    // 6 dB. In real captures, receivers' noise stood under 2 dB above the baseline.
+    static constexpr double wide_contrast = 4;
+
+    // Replaces each knot by the extreme of those near it, doubling the range each pass.
+    template <class Pick>
+    SPARSEFFT_STAGE static void spread_extremes(FloorCurve& curve, Pick pick)
+    {
+        // 40% of the rate in all. Anything wider cannot be told from a receiver's filter.
+        constexpr std::size_t reach = floor_knots * 2 / 10 + 1;
+        for (std::size_t covered = 0; covered < reach;) {
+            const std::size_t step = lesser(covered + 1, reach - covered);
+            const FloorCurve last = curve;
+            for (std::size_t knot = 0; knot < floor_knots; ++knot) {
+                curve[knot] = pick(last[knot],
+                                   pick(last[(knot + step) % floor_knots],
+                                        last[(knot + floor_knots - step) % floor_knots]));
+            }
+            covered += step;
+        }
+    }
+
+    // The floor without its plateaus: a morphological opening.
+    SPARSEFFT_STAGE void set_baseline()
+    {
+        lead(d_team, [this] {
+            d_baseline = d_floor;
+            spread_extremes(d_baseline, Least{});
+            spread_extremes(d_baseline,
+                            [](double one, double other) { return greater(one, other); });
+        });
+    }
+
+    // The baseline touches the floor at its lowest knot, so no run crosses that one.
+    SPARSEFFT_STAGE std::size_t add_plateaus(Channel lowest_knot)
+    {
+        // The median finds an edge to within half of its window.
+        constexpr Channel edge_knots = floor_knots / 16;
+
+        const Channel end = lowest_knot + static_cast<Channel>(floor_knots);
+        for (Channel knot = lowest_knot; knot < end; ++knot) {
+            const Channel first = knot;
+            while (knot < end && is_raised(knot)) {
+                ++knot;
+            }
+            if (knot > first) {
+                const Channel middle = (channel_at(first) + channel_at(knot - 1)) / 2;
+                const ChannelRange range{
+                    edge(middle, channel_at(first - edge_knots), -1),
+                    edge(middle, channel_at(knot - 1 + edge_knots), 1)
+                };
+                // Between two strong lines, their sidelobes alone can raise the median.
+                if (range.width() > channel_at(edge_knots / 2)) {
+                    d_ranges.push(range);
+                }
+            }
+        }
+        return d_ranges.size;
+    }
+
+    SPARSEFFT_STAGE void lower_floor()
+    {
+        for (const ChannelRange range : d_ranges) {
+            for_each(
+                d_team, lesser(range.count(), d_spectrum.size), [&](std::size_t index) {
+                    Real& floor =
+                        d_spectrum.floor[wrapped(range.at(index), d_spectrum.size)];
+                    floor =
+                        lesser(floor, static_cast<Real>(baseline_at(range.at(index))));
+                });
+        }
+    }
+
+    SPARSEFFT_STAGE void add_bursts()
+    {
+        const std::size_t before = d_ranges.size;
+        for (Channel channel = 0;
+             d_bursts != nullptr && channel < static_cast<Channel>(d_spectrum.size);
+             ++channel) {
+            if (d_bursts[channel] == 0) {
+                continue;
+            }
+            if (d_ranges.size == before ||
+                channel - d_ranges.back().last > burst_gap_channels) {
+                d_ranges.push({ channel, channel });
+            }
+            d_ranges.back().last = channel;
+        }
+    }
+
+    SPARSEFFT_STAGE Channel channel_at(Channel knot) const
+    {
+        return knot * static_cast<Channel>(d_spectrum.size) /
+               static_cast<Channel>(floor_knots);
+    }
+
+    SPARSEFFT_STAGE double baseline_at(Channel channel) const
+    {
+        return d_baseline[wrapped(channel, d_spectrum.size) * floor_knots /
+                          d_spectrum.size];
+    }
+
+    // What would be here without a wide signal. A strong line's sidelobes are none.
+    SPARSEFFT_STAGE double noise_at(Channel channel) const
+    {
+        const std::size_t index = wrapped(channel, d_spectrum.size);
+        return baseline_at(channel) +
+               (d_spectrum.background[index] - d_spectrum.floor[index]);
+    }
+
+    SPARSEFFT_STAGE bool is_raised(Channel knot) const
+    {
+        const std::size_t index = wrapped(knot, floor_knots);
+        return d_floor[index] >
+               wide_contrast * greater(d_baseline[index], noise_at(channel_at(knot)));
+    }
+
+    // The channel, from `from` to `limit`, that best parts raised channels from the rest.
+    SPARSEFFT_STAGE Channel edge(Channel from, Channel limit, Channel step) const
+    {
+        // Between the noise and the weakest such signal.
+        constexpr double edge_contrast = 2.5;
+
+        Channel best = from;
+        double gain = 0;
+        for (Channel channel = from; (limit - channel) * step >= 0; channel += step) {
+            const double level = edge_contrast * noise_at(channel);
+            // The cap keeps one strong, narrow neighbour from pulling the edge to itself.
+            gain +=
+                level > 0 ? lesser(d_spectrum.power_at(channel) / level, 3.0) - 1 : -1;
+            if (gain > 0) {
+                gain = 0;
+                best = channel;
+            }
+        }
+        return best;
+    }
+
+    const Team& d_team;
+    const FloorCurve& d_floor;
+    FloorCurve& d_baseline;
+    Spectrum<Real> d_spectrum;
+    const Real* d_bursts;
+    List<ChannelRange> d_ranges;
+};
+
+} // namespace gr::sparsefft

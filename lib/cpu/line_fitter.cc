@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "cpu/line_fitter.h"
+
+#include "algorithm/stages/coherent_fitter.h"
+#include "algorithm/stages/dense_fitter.h"
+#include "cpu/series.h"
+
+namespace gr::sparsefft::cpu {
+namespace {
+
+template <class Real>
+struct FittingTeam : Solo, SeriesLoops<Real> {
+    FittingTeam(LineSearch<Real>& its_search, Real* its_storage, std::size_t frame_count)
+        : search(its_search), storage(its_storage), frames(frame_count)
+    {
+    }
+
+    Series<Real> turning() const { return Series<Real>::in(storage, frames); }
+    Series<Real> unturned() const
+    {
+        return Series<Real>::in(storage + 2 * frames, frames);
+    }
+
+    GridPeak transform(Series<Real> values,
+                       const double* times,
+                       double slots_per_frame,
+                       std::size_t size) const
+    {
+        return search.transform(values, times, slots_per_frame, size);
+    }
+
+    LineSearch<Real>& search;
+    Real* storage;
+    std::size_t frames;
+};
+
+} // namespace
+
+template <class Real>
+LineFitter<Real>::LineFitter(const Plan& plan,
+                             const Thresholds& thresholds,
+                             const ChunkMemory<Real>& memory)
+    : d_plan(plan),
+      d_thresholds(thresholds),
+      d_memory(memory),
+      d_series(4 * plan.frame_count)
+{
+    if (plan.algorithm != Algorithm::dense) {
+        d_search.emplace(plan);
+    }
+}
+
+template <class Real>
+void LineFitter<Real>::begin_chunk(std::uint64_t pattern)
+{
+    if (d_search) {
+        set_frame_times(Solo{}, d_plan, pattern, d_memory);
+    }
+}
+
+template <class Real>
+List<Line> LineFitter<Real>::fit(List<ChannelRange> groups)
+{
+    List<Line> lines{ d_memory.lines, 0 };
+    const auto emit = [&](const Line& line) { lines.push(line); };
+    for (const ChannelRange group : groups) {
+        const GroupPlace place{ group, group.first };
+        if (d_search) {
+            const FittingTeam<Real> team(*d_search, d_series.data(), d_plan.frame_count);
+            CoherentFitter(team, d_plan, d_thresholds, d_memory, place).fit(emit);
+        } else {
+            DenseFitter(Solo{}, d_plan, d_thresholds, d_memory, place).fit(emit);
+        }
+    }
+    return lines;
+}
+
+template class LineFitter<float>;
+template class LineFitter<double>;
+
+} // namespace gr::sparsefft::cpu
