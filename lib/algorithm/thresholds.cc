@@ -22,6 +22,12 @@ constexpr std::size_t fewest_floor_bins = 192;
 // More values would not make the floor usefully more precise.
 constexpr std::size_t most_floor_values = 1024;
 
+// The mean of this many independent powers is never 6 dB low by chance. The least of a
+// few dozen such means is low by about this many standard deviations.
+constexpr double valley_shape = 24;
+constexpr double valley_bias = 3;
+constexpr std::size_t fewest_valley_runs = 8;
+
 // With thousands of frames the floor's own error, not the noise, limits detection.
 constexpr double lowest_active_level = 1.25;
 
@@ -70,6 +76,18 @@ Thresholds thresholds_for(const Plan& plan)
                               : std::max<std::size_t>(3, span / most_floor_values) | 1U;
     result.floor_reach = (span / result.floor_stride - 1) / 2;
     result.floor_scale = 1 / gamma_median(frames);
+
+    const double run_channels =
+        std::ceil(valley_shape * window::correlation_channels / frames);
+    if (const auto runs = static_cast<std::size_t>(channels / run_channels);
+        runs >= fewest_valley_runs) {
+        result.valley_runs = std::min(runs, most_valley_runs);
+        const double values = channels / static_cast<double>(result.valley_runs);
+        result.valley_scale =
+            1 +
+            valley_bias /
+                std::sqrt(frames * std::max(1.0, values / window::correlation_channels));
+    }
 
     // A median is as precise as the mean of half as many values.
     const double independent_values =

@@ -11,6 +11,8 @@ namespace gr::sparsefft {
 // it: receivers' passbands ripple by a little less.
 inline constexpr double band_contrast = 1.5;
 
+inline constexpr std::size_t most_valley_runs = 512;
+
 // What counts as a signal under one plan. Levels are multiples of the noise floor, set
 // for about one false alarm in 1,000 chunks.
 struct Thresholds {
@@ -20,6 +22,10 @@ struct Thresholds {
     std::size_t floor_reach = 0;
     // From that median to the mean.
     double floor_scale = 1;
+    // How many runs the spectrum is cut into to find its valleys, and the factor from the
+    // quietest of several to the mean.
+    std::size_t valley_runs = 0;
+    double valley_scale = 1;
 
     // For a channel's power, averaged over the frames.
     double active = 0;

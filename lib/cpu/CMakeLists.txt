@@ -16,7 +16,7 @@ add_layer(cpu USES algorithm SOURCES
           solver.cc)
 target_link_libraries(sparsefft-cpu-layer PUBLIC PkgConfig::SPARSEFFT_CPU_LIBRARIES)
 target_compile_options(sparsefft-cpu-layer PRIVATE -fopenmp-simd)
-# Its sums are short. An OpenMP reduction adds its lanes up through memory, which takes
+# Their sums are short. An OpenMP reduction adds its lanes up through memory, which takes
 # longer than 48 frames do, so the compiler is left to reorder them in registers.
-set_source_files_properties(series.cc PROPERTIES
+set_source_files_properties(noise_floor.cc series.cc PROPERTIES
                             COMPILE_OPTIONS "-fassociative-math;-fno-signed-zeros")

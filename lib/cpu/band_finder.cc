@@ -94,7 +94,7 @@ SPARSEFFT_VECTORISED bool may_climb(const Real* scores, std::size_t cells, Real 
 }
 
 template <class Real>
-SPARSEFFT_VECTORISED double mean_noise(const Spectrum<Real>& spectrum)
+SPARSEFFT_VECTORISED double mean_noise(const Spectrum<Real> spectrum, Real lowest_floor)
 {
     double total = 0;
     for (std::size_t first = 0; first < spectrum.size; first += block) {
@@ -102,7 +102,7 @@ SPARSEFFT_VECTORISED double mean_noise(const Spectrum<Real>& spectrum)
         Real part = 0;
 #pragma omp simd reduction(+ : part)
         for (std::size_t index = first; index < end; ++index) {
-            part += noise_of(spectrum.power[index], spectrum.floor[index]);
+            part += noise_of(spectrum, index, lowest_floor);
         }
         total += part;
     }
@@ -127,7 +127,8 @@ void find_bands(const Plan& plan,
     }
     const List<ChannelRange> wide = WideBands(solo, findings.floor, memory).find();
     findings.bands = BandFinder(solo, plan, memory).find(narrow, wide);
-    findings.mean_noise = mean_noise(memory.spectrum);
+    findings.mean_noise =
+        mean_noise(memory.spectrum, static_cast<Real>(lowest_level(findings.floor)));
 }
 
 template void

@@ -81,10 +81,7 @@ void set_background(const FloorCurve& floor,
 {
     const double rounding = rounding_level<Real>(thresholds, strongest);
     spread(floor, static_cast<Real>(rounding), memory.spectrum);
-    add_leakage(Solo{},
-                memory,
-                *std::min_element(floor.begin(), floor.end()) + rounding,
-                strongest);
+    add_leakage(Solo{}, memory, lowest_level(floor) + rounding, strongest);
 }
 
 template <class Real>

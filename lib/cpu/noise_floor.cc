@@ -2,14 +2,36 @@
 #include "cpu/noise_floor.h"
 
 #include "algorithm/stages/floor_median.h"
+#include "algorithm/stages/valleys.h"
+#include "cpu/vector_code.h"
 
 #include <algorithm>
+#include <array>
 
 namespace gr::sparsefft::cpu {
+namespace {
+
+template <class Real>
+SPARSEFFT_VECTORISED void
+average_runs(const Real* power, std::size_t channels, std::size_t runs, double* means)
+{
+    for (std::size_t run = 0, first = 0; run < runs; ++run) {
+        const std::size_t end = run_start(run + 1, runs, channels);
+        Real total = 0;
+        for (std::size_t index = first; index < end; ++index) {
+            total += power[index];
+        }
+        means[run] = total / static_cast<Real>(end - first);
+        first = end;
+    }
+}
+
+} // namespace
 
 template <class Real>
 NoiseFloor<Real>::NoiseFloor(std::size_t channels, const Thresholds& thresholds)
     : d_thresholds(thresholds),
+      d_channels(channels),
       d_value_count(channels / thresholds.floor_stride),
       d_buckets(d_value_count + 2 * thresholds.floor_reach),
       d_histogram(Buckets<Real>::count)
@@ -62,6 +84,9 @@ FloorCurve NoiseFloor<Real>::measure(const Real* power)
     for (std::size_t index = first; index < first + width; ++index) {
         histogram[buckets[index]] = 0;
     }
+    std::array<double, most_valley_runs> run_powers;
+    average_runs(power, d_channels, d_thresholds.valley_runs, run_powers.data());
+    lower_to_valleys(floor, d_thresholds, run_powers.data());
     return floor;
 }
 

@@ -21,6 +21,7 @@ public:
 
 private:
     Thresholds d_thresholds;
+    std::size_t d_channels;
     std::size_t d_value_count;
     // Each value's bucket, with a window's reach repeated at either end.
     std::vector<std::uint16_t> d_buckets;

@@ -44,6 +44,32 @@ TEST(a_signal_wider_than_the_median_does_not_become_the_floor)
     check_band(scene, scene.complex64(), { -0.1, 0.2, 10 }, 0.01);
 }
 
+TEST(signals_side_by_side_stay_apart_and_hide_no_line_between_them)
+{
+    Scene scene(size);
+    for (int station = 0; station < 5; ++station) {
+        scene.band(0.1 * station - 0.33, 0.1 * station - 0.265, 25);
+    }
+    scene.line(-0.1475, -10).noise(0);
+    for (const Algorithm algorithm : algorithms) {
+        const SparseFFTResult result =
+            MultiGPUSparseFFT(config_for(algorithm)).sparse_fft(scene.complex64());
+        CHECK_COUNT(result.bands.size(), 5);
+        CHECK_COUNT(score(scene, result).missed + score(scene, result).invented, 0);
+        CHECK_NEAR(result.noise_db, 0, 2);
+    }
+}
+
+TEST(a_strong_lines_sidelobes_are_not_noise)
+{
+    const auto samples = Scene(size).line(0.1234, 0).noise(-110).complex64();
+    for (const Algorithm algorithm : algorithms) {
+        MultiGPUConfig config = config_for(algorithm);
+        config.base_config.sparsity = 1;
+        CHECK_NEAR(MultiGPUSparseFFT(config).sparse_fft(samples).noise_db, -110, 1.5);
+    }
+}
+
 TEST(a_band_across_the_edge_is_two_rows)
 {
     const auto samples = Scene(size).band(0.49, 0.51, 0).noise(0).complex64();

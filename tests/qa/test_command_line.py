@@ -59,6 +59,15 @@ def test_stereo_wav_is_iq_and_mono_is_real(tmp_path, samples, subtype):
         assert chunk["power_db"][0] == pytest.approx(-6.02, abs=0.1)
 
 
+def test_a_wav_header_that_counts_too_little_gets_a_warning(tmp_path, samples):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, samples.real[:10_000], RATE, "PCM_16")
+    path.write_bytes(path.read_bytes() + bytes(100_000))
+    done = run("gr_sparsefft", "analyze", path, "--center-freq", "-1e6")
+    assert "its length may be wrong" in done.stderr
+    assert "-998,765.5" in done.stdout
+
+
 def test_records_equal_the_blocks_messages(capture, samples):
     options = {"sparsity": 1, "chunk_overlap": 9000, "min_burst": 0, "random_seed": 5}
     options |= {

@@ -8,11 +8,17 @@ namespace gr::sparsefft {
 
 // A channel's part in the mean noise, once lines and bands are out of the spectrum.
 template <class Real>
-SPARSEFFT_PORTABLE Real noise_of(Real power, Real floor)
+SPARSEFFT_PORTABLE Real noise_of(const Spectrum<Real>& spectrum,
+                                 std::size_t index,
+                                 Real lowest_floor)
 {
-    // Noise exceeds this multiple of the floor too seldom to count. Leakage can.
+    // Noise exceeds this multiple of the floor too seldom to count.
     constexpr int cap = 12;
-    return lesser(power, cap * floor);
+    const Real floor = spectrum.floor[index];
+    const Real noise = lesser(spectrum.power[index], cap * floor);
+    // Beside a very strong line the floor is that line's sidelobes, and hides the noise.
+    const Real leakage = spectrum.background[index] - floor;
+    return leakage > floor ? lesser(noise, lowest_floor) : noise;
 }
 
 // Reports what the lines have left as bands, and takes those out of the spectrum.
@@ -124,7 +130,7 @@ private:
         }
         for_each(d_team, range.count(), [&](std::size_t step) {
             const std::size_t index = wrapped(range.at(step), spectrum.size);
-            spectrum.power[index] = level[index];
+            spectrum.power[index] = spectrum.background[index] = level[index];
         });
     }
 

@@ -252,6 +252,15 @@ private:
         return crowded;
     }
 
+    SPARSEFFT_STAGE double mean_power(ChannelRange range) const
+    {
+        double total = 0;
+        for (Channel bin = range.first; bin <= range.last; ++bin) {
+            total += d_spectrum.power_at(bin);
+        }
+        return total / static_cast<double>(range.width());
+    }
+
     SPARSEFFT_STAGE bool is_sound(std::size_t index) const
     {
         // The misfit is taken this far to each side, to catch the skirts of a broad peak.
@@ -262,11 +271,7 @@ private:
         const Channel home = nearest_channel(d_fits[index].line.position);
         const double power = d_fits[index].line.amplitude.power();
         const double background = d_spectrum.background_at(home);
-        double misfit = 0;
-        for (Channel bin = home - misfit_reach; bin <= home + misfit_reach; ++bin) {
-            misfit += d_spectrum.power_at(bin);
-        }
-        misfit /= 2 * misfit_reach + 1;
+        const double misfit = mean_power({ home - misfit_reach, home + misfit_reach });
         return power > d_active_level * background && !is_crowded(index) &&
                gate::fits_lobe(
                    power, misfit, background, has_neighbour(index, overlapping_bins)) &&

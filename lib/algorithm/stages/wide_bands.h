@@ -59,32 +59,13 @@ private:
     // 6 dB. In real captures, receivers' noise stood under 2 dB above the baseline.
     static constexpr double wide_contrast = 4;
 
-    // Replaces each knot by the extreme of those near it, doubling the range each pass.
-    template <class Pick>
-    SPARSEFFT_STAGE static void spread_extremes(FloorCurve& curve, Pick pick)
+    SPARSEFFT_STAGE void set_baseline()
     {
         // 40% of the rate in all. Anything wider cannot be told from a receiver's filter.
         constexpr std::size_t reach = floor_knots * 2 / 10 + 1;
-        for (std::size_t covered = 0; covered < reach;) {
-            const std::size_t step = lesser(covered + 1, reach - covered);
-            const FloorCurve last = curve;
-            for (std::size_t knot = 0; knot < floor_knots; ++knot) {
-                curve[knot] = pick(last[knot],
-                                   pick(last[(knot + step) % floor_knots],
-                                        last[(knot + floor_knots - step) % floor_knots]));
-            }
-            covered += step;
-        }
-    }
-
-    // The floor without its plateaus: a morphological opening.
-    SPARSEFFT_STAGE void set_baseline()
-    {
-        lead(d_team, [this] {
+        lead(d_team, [&] {
             d_baseline = d_floor;
-            spread_extremes(d_baseline, Least{});
-            spread_extremes(d_baseline,
-                            [](double one, double other) { return greater(one, other); });
+            remove_plateaus(d_baseline, reach);
         });
     }
 
@@ -119,11 +100,10 @@ private:
     {
         for (const ChannelRange range : d_ranges) {
             for_each(
-                d_team, lesser(range.count(), d_spectrum.size), [&](std::size_t index) {
+                d_team, lesser(range.count(), d_spectrum.size), [&](std::size_t step) {
                     Real& floor =
-                        d_spectrum.floor[wrapped(range.at(index), d_spectrum.size)];
-                    floor =
-                        lesser(floor, static_cast<Real>(baseline_at(range.at(index))));
+                        d_spectrum.floor[wrapped(range.at(step), d_spectrum.size)];
+                    floor = lesser(floor, static_cast<Real>(baseline_at(range.at(step))));
                 });
         }
     }

@@ -4,9 +4,10 @@
 from __future__ import annotations
 
 import argparse
+import re
 import signal
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .. import __version__
 from . import analyze, devices
@@ -14,6 +15,11 @@ from .messages import PROGRAM, WrongCall, tell
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Before Python 3.13, argparse takes -1e6 for a flag.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         raise WrongCall(f"{message} (see {self.prog} --help)")
 

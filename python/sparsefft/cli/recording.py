@@ -17,6 +17,9 @@ from .messages import WrongCall, tell
 # Small enough to stay in the cache between conversion and gathering.
 _BLOCK_SAMPLES = 1 << 16
 
+_WAV_PART_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+_MOST_WAV_HEADER_BYTES = 1 << 16
+
 
 @dataclass(frozen=True)
 class _RawFormat:
@@ -73,6 +76,14 @@ def _open_wav(path: Path, part_type: np.dtype[Any]) -> Recording:
         raise ValueError(
             f"{path} has {info.channels} channels: it must have one (real) or two (I and Q)"
         )
+    if part_bytes := _WAV_PART_BYTES.get(info.subtype):
+        unread = path.stat().st_size - info.frames * info.channels * part_bytes
+        if unread > _MOST_WAV_HEADER_BYTES:
+            tell(
+                "warning",
+                f"the header of {path} counts {info.frames} samples, and leaves {unread} "
+                "bytes unread: its length may be wrong",
+            )
     dtype = part_type if info.channels == 1 else np.result_type(part_type, np.complex64)
 
     def blocks() -> Iterator[NDArray[Any]]:
@@ -94,8 +105,9 @@ def _open_raw(path: Path, raw: _RawFormat) -> Recording:
             for first in range(0, length, _BLOCK_SAMPLES):
                 data = file.read(min(_BLOCK_SAMPLES, length - first) * sample_bytes)
                 parts = np.frombuffer(data, raw.part_type).astype(np.float32)
-                parts -= raw.zero
-                parts /= raw.full_scale
+                if raw.full_scale != 1:
+                    parts -= raw.zero
+                    parts /= raw.full_scale
                 yield parts.view(np.complex64)
 
     return Recording(length, np.dtype(np.complex64), None, blocks)

@@ -30,7 +30,7 @@ class Table:
             ("s", "Hz") if sample_rate else ("samples", "cycles/sample")
         )
         # Frequencies to about a tenth of a bin, and times to a hundredth of a chunk.
-        bin_digits = math.ceil(math.log10(fft_size / self._rate))
+        bin_digits = math.ceil(math.log10(fft_size) - math.log10(self._rate))
         self._frequency_digits = max(1, bin_digits + 1)
         self._time_digits = max(0, 2 - bin_digits) if sample_rate else 0
         self._chunks = self._lines = self._bands = 0
