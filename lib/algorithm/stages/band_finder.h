@@ -18,7 +18,7 @@ SPARSEFFT_PORTABLE Real noise_of(const Spectrum<Real>& spectrum,
     const Real noise = lesser(spectrum.power[index], cap * floor);
     // Beside a very strong line the floor is that line's sidelobes, and hides the noise.
     const Real leakage = spectrum.background[index] - floor;
-    return leakage > floor ? lesser(noise, lowest_floor) : noise;
+    return leakage > floor ? lowest_floor : noise;
 }
 
 // Reports what the lines have left as bands, and takes those out of the spectrum.
