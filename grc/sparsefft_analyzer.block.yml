@@ -67,8 +67,8 @@ parameters:
   category: Devices
   dtype: enum
   default: auto
-  options: [auto, cpu]
-  option_labels: [Automatic, CPU]
+  options: [auto, cuda, cpu]
+  option_labels: [Automatic, CUDA, CPU]
   hide: part
 - id: max_devices
   label: Most Devices
@@ -84,6 +84,75 @@ parameters:
   options: ['False', 'True']
   option_labels: ['No', 'Yes']
   hide: part
+- id: batch_size
+  label: Batch Size
+  category: Devices
+  dtype: int
+  default: '8'
+  hide: part
+
+- id: max_streams
+  label: Streams
+  category: GPU
+  dtype: int
+  default: '4'
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: max_memory_mb
+  label: Most Memory (MiB)
+  category: GPU
+  dtype: raw
+  default: None
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: pool_size_mb
+  label: Pool Size (MiB)
+  category: GPU
+  dtype: int
+  default: '512'
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: enable_coalescing
+  label: Coalesce Transfers
+  category: GPU
+  dtype: bool
+  default: 'True'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: use_unified_memory
+  label: Unified Memory
+  category: GPU
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: threads_per_block
+  label: Threads per Block
+  category: GPU
+  dtype: int
+  default: '256'
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: tile_size
+  label: Tile Size
+  category: GPU
+  dtype: int
+  default: '256'
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: use_shared_memory
+  label: Shared Memory
+  category: GPU
+  dtype: bool
+  default: 'True'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
+- id: use_fast_math
+  label: Fast Math
+  category: GPU
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
+  hide: ${ 'all' if backend == 'cpu' else 'part' }
 
 inputs:
 - domain: stream
@@ -110,6 +179,9 @@ asserts:
 - ${ sample_rate > 0 }
 - ${ min_burst >= 0 }
 - ${ max_devices >= 0 }
+- ${ 1 <= batch_size <= 1024 }
+- ${ 1 <= max_streams <= 64 }
+- ${ 32 <= threads_per_block <= 1024 and threads_per_block % 32 == 0 }
 
 templates:
   imports: from gnuradio import sparsefft
@@ -126,7 +198,17 @@ templates:
         random_seed=${random_seed},
         backend="${backend}",
         max_devices=${max_devices},
-        enable_double_precision=${enable_double_precision})
+        enable_double_precision=${enable_double_precision},
+        batch_size=${batch_size},
+        max_streams=${max_streams},
+        max_memory_mb=${max_memory_mb},
+        pool_size_mb=${pool_size_mb},
+        enable_coalescing=${enable_coalescing},
+        use_unified_memory=${use_unified_memory},
+        threads_per_block=${threads_per_block},
+        tile_size=${tile_size},
+        use_shared_memory=${use_shared_memory},
+        use_fast_math=${use_fast_math})
   callbacks:
   - set_sparsity(${sparsity})
   - set_min_snr_db(${min_snr_db})
@@ -152,7 +234,11 @@ documentation: |-
 
   Random Seed: a whole number gives the same results on every run.
 
-  Most Devices: how many CPU cores to use. 0 is all.
+  Back End: Automatic takes the GPUs, and else the CPU's cores. The command gr_sparsefft devices says why a GPU is missing.
+
+  Most Devices: how many GPUs or cores to use. 0 is all. Batch Size: the most chunks that go to one together.
+
+  The GPU tab tunes speed and memory. Over Most Memory, the batch shrinks. None allows half of what is free. Fast Math changes a line's level by under 0.001 dB.
 
   Outputs, all optional:
   spectrum: a dictionary for each chunk, with frequencies (Hz), amplitudes, power_db, snr_db, band_low, band_high, band_power_db, noise_db, floor_db and start.

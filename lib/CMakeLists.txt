@@ -35,6 +35,8 @@ target_link_libraries(sparsefft-engine PRIVATE
                       sparsefft-core-layer sparsefft-algorithm-layer sparsefft-schedule-layer
                       $<TARGET_NAME_IF_EXISTS:sparsefft-cpu-layer> sparsefft-engine-layer)
 
+add_subdirectory(cuda)
+
 if(ENABLE_GNURADIO)
   add_subdirectory(blocks)
   add_installed_library(gnuradio-sparsefft)

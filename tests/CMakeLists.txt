@@ -1,37 +1,81 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CPPUNIT REQUIRED IMPORTED_TARGET cppunit)
+# Without the CPU back end, only what a machine with the CUDA Toolkit alone can build.
+add_library(sparsefft-test-runner OBJECT support/testing.cc)
+target_link_libraries(sparsefft-test-runner PUBLIC sparsefft-scenes)
+if(ENABLE_CPU)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(CPPUNIT REQUIRED IMPORTED_TARGET cppunit)
+  target_sources(sparsefft-test-runner PRIVATE support/cppunit_runner.cc)
+  target_link_libraries(sparsefft-test-runner PUBLIC PkgConfig::CPPUNIT)
+else()
+  target_sources(sparsefft-test-runner PRIVATE support/plain_runner.cc)
+endif()
 
-add_library(sparsefft-test-support OBJECT support/main.cc support/scene.cc)
-target_include_directories(sparsefft-test-support
+add_library(sparsefft-scenes STATIC support/scene.cc)
+target_include_directories(sparsefft-scenes
                            PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(sparsefft-test-support PUBLIC sparsefft-engine PkgConfig::CPPUNIT)
+target_link_libraries(sparsefft-scenes PUBLIC sparsefft-engine)
 
-function(add_cpp_suite name)
+function(add_test_program name)
   add_executable(test-${name} ${ARGN})
-  target_link_libraries(test-${name} PRIVATE sparsefft-test-support)
-  add_test(NAME cpp-${name} COMMAND test-${name})
-  set_tests_properties(cpp-${name} PROPERTIES TIMEOUT 300)
+  target_link_libraries(test-${name} PRIVATE sparsefft-test-runner)
 endfunction()
 
-add_cpp_suite(unit
-              unit/test_chunk_stream.cc
-              unit/test_mathematics.cc
-              unit/test_planner.cc
-              unit/test_scheduler.cc)
+# Further arguments are settings of the environment.
+function(add_suite name program)
+  add_test(NAME ${name} COMMAND ${program})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${ARGN}")
+endfunction()
+
+add_library(sparsefft-conformance OBJECT
+            conformance/test_bands.cc conformance/test_lines.cc conformance/test_results.cc)
+target_link_libraries(sparsefft-conformance PRIVATE sparsefft-scenes)
+set(conformance $<TARGET_OBJECTS:sparsefft-conformance>)
+set(on_gpu SPARSEFFT_TEST_BACKEND=cuda)
+
+add_test_program(conformance ${conformance})
+add_suite(conformance-gpu test-conformance ${on_gpu})
+set_tests_properties(conformance-gpu PROPERTIES SKIP_RETURN_CODE 77)
+if(NOT ENABLE_CPU)
+  return()
+endif()
+add_suite(conformance-cpu test-conformance)
+
+add_test_program(unit
+                 unit/test_chunk_stream.cc
+                 unit/test_mathematics.cc
+                 unit/test_planner.cc
+                 unit/test_scheduler.cc)
+add_suite(unit test-unit)
 # By itself, because it replaces the allocator.
-add_cpp_suite(allocation unit/test_allocation.cc)
-add_cpp_suite(conformance conformance/test_bands.cc conformance/test_lines.cc
-              conformance/test_results.cc)
+add_test_program(allocation unit/test_allocation.cc)
+add_suite(allocation test-allocation)
+
+add_subdirectory(stand_in)
+add_test_program(conformance-stand-in ${conformance} conformance/test_agreement.cc)
+target_link_libraries(test-conformance-stand-in PRIVATE sparsefft-on-stand-in)
+add_suite(conformance-stand-in-1 test-conformance-stand-in ${on_gpu})
+add_suite(conformance-stand-in-4-reversed test-conformance-stand-in ${on_gpu}
+          STAND_IN_GPUS=4 STAND_IN_REVERSED=1)
+add_test_program(cuda cuda/test_faults.cc cuda/test_options.cc cuda/test_traffic.cc)
+target_link_libraries(test-cuda PRIVATE sparsefft-stand-in)
+add_suite(cuda-stand-in test-cuda)
+
+add_executable(benchmark-stand-in ${PROJECT_SOURCE_DIR}/benchmarks/gpu/main.cc)
+target_link_libraries(benchmark-stand-in PRIVATE sparsefft-scenes sparsefft-on-stand-in)
+add_suite(benchmark-stand-in "benchmark-stand-in;--smoke")
+
+if(TARGET sparsefft-cuda)
+  add_test_program(plugin cuda/test_plugin.cc)
+  target_compile_definitions(test-plugin PRIVATE PLUGIN_PATH="$<TARGET_FILE:sparsefft-cuda>")
+  add_suite(cuda-plugin test-plugin)
+endif()
 
 if(ENABLE_PYTHON)
   # Not GR_ADD_TEST, which would turn VOLK's SIMD kernels off.
+  set(pytest ${PROJECT_SOURCE_DIR}/scripts/env ${PYTHON_EXECUTABLE} -B -m pytest -q)
   foreach(folder unit accuracy qa install)
-    add_test(NAME python-${folder}
-             COMMAND ${PROJECT_SOURCE_DIR}/scripts/env ${PYTHON_EXECUTABLE} -B -m pytest -q
-                     tests/${folder}
-             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(python-${folder} PROPERTIES TIMEOUT 300
-                         ENVIRONMENT SPARSEFFT_BUILD_DIR=${PROJECT_BINARY_DIR})
+    add_suite(python-${folder} "${pytest};${CMAKE_CURRENT_SOURCE_DIR}/${folder}"
+              SPARSEFFT_BUILD_DIR=${PROJECT_BINARY_DIR})
   endforeach()
 endif()

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace gr::sparsefft {
@@ -26,11 +27,15 @@ struct Task {
     std::exception_ptr error;
 };
 
-// A device's FFT plans and buffers for one plan. Only that device looks inside.
+// A device's FFT plans and buffers for one plan. Only that device looks further in.
 class Workspace
 {
 public:
     virtual ~Workspace() = default;
+
+    // How many batches it can run at once, and the most chunks in one.
+    std::size_t streams = 1;
+    std::size_t batch_chunks = 1;
 };
 
 // Tasks of one plan that travel together. Its owner leaves it alone until finished().
@@ -42,6 +47,8 @@ public:
     virtual void finished() = 0;
 
     Workspace* workspace = nullptr;
+    // Which of the workspace's streams is its own.
+    std::size_t stream = 0;
     std::vector<Task*> tasks;
 };
 
@@ -55,14 +62,26 @@ public:
     virtual GPUDeviceInfo info() const = 0;
 
     // Does all the planning and allocation that the plan's chunks will need.
-    virtual std::unique_ptr<Workspace> prepare(const Plan& plan) = 0;
+    virtual std::unique_ptr<Workspace> prepare(const Plan& plan,
+                                               const MultiGPUConfig& config) = 0;
 
-    // Queues a batch without waiting. Batches run in the order given.
+    // Queues a batch without waiting. Batches start in the order given.
     virtual void submit(Batch& batch) = 0;
 
     // For a caller who would only wait: an idle CPU core borrows the caller's thread,
     // which saves two thread switches. Returns false, having done nothing, otherwise.
     virtual bool try_run_here(Batch& /*batch*/) { return false; }
 };
+
+using Devices = std::vector<std::shared_ptr<Device>>;
+
+// The GPUs of this machine, and in words for its user, why any or all are not among them.
+struct GpuDiscovery {
+    Devices devices;
+    std::vector<std::string> problems;
+};
+
+// The one entry of the CUDA plugin.
+extern "C" void sparsefft_find_gpus(GpuDiscovery& discovery);
 
 } // namespace gr::sparsefft

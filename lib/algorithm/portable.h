@@ -7,13 +7,19 @@
 // PORTABLE marks mathematics that the CPU and CUDA share. Such a function never allocates
 // or throws. It is always inlined, so that it takes on its caller's instruction set.
 // STAGE marks the longer functions of algorithm/stages, under the same rules. They run
-// only on a device, and the compiler decides whether to inline them.
+// only on a device, and the compiler decides whether to inline them. ROLLED keeps nvcc
+// from unrolling a loop, where that would only multiply the code.
 #ifdef __CUDACC__
 #define SPARSEFFT_PORTABLE __host__ __device__ __forceinline__
 #define SPARSEFFT_STAGE __device__ inline
 #else
 #define SPARSEFFT_PORTABLE __attribute__((always_inline)) inline
 #define SPARSEFFT_STAGE inline
+#endif
+#ifdef __CUDA_ARCH__
+#define SPARSEFFT_ROLLED _Pragma("unroll 1")
+#else
+#define SPARSEFFT_ROLLED
 #endif
 
 namespace gr::sparsefft {
@@ -24,13 +30,15 @@ inline constexpr double pi = 3.14159265358979323846;
 // that a range across 0 Hz or the band's edge needs no special case.
 using Channel = std::int64_t;
 
+// A channel is never more than a few turns away, and a GPU has no 64-bit division.
 SPARSEFFT_PORTABLE std::size_t wrapped(Channel channel, std::size_t count)
 {
-    if (static_cast<std::size_t>(channel) < count) {
-        return static_cast<std::size_t>(channel);
-    }
     const auto size = static_cast<Channel>(count);
-    return static_cast<std::size_t>((channel % size + size) % size);
+    SPARSEFFT_ROLLED
+    while (static_cast<std::size_t>(channel) >= count) {
+        channel += channel < 0 ? size : -size;
+    }
+    return static_cast<std::size_t>(channel);
 }
 
 SPARSEFFT_PORTABLE Channel nearest_channel(double position)
@@ -73,7 +81,8 @@ SPARSEFFT_PORTABLE std::size_t divided_up(std::size_t total, std::size_t part)
 template <class Real>
 SPARSEFFT_PORTABLE Real clamped(Real value, Real lowest, Real highest)
 {
-    return value < lowest ? lowest : (value > highest ? highest : value);
+    // NaN becomes the lowest, so that it never ends as an index.
+    return value > lowest ? lesser(value, highest) : lowest;
 }
 
 } // namespace gr::sparsefft

@@ -20,7 +20,7 @@ constexpr std::size_t floor_windows_per_spectrum = 8;
 constexpr std::size_t fewest_floor_channels = 48;
 constexpr std::size_t fewest_floor_bins = 192;
 // More values would not make the floor usefully more precise.
-constexpr std::size_t most_floor_values = 1024;
+constexpr std::size_t most_floor_values = most_median_values / 2;
 
 // The mean of this many independent powers is never 6 dB low by chance. The least of a
 // few dozen such means is low by about this many standard deviations.

@@ -11,7 +11,9 @@ namespace gr::sparsefft {
 // it: receivers' passbands ripple by a little less.
 inline constexpr double band_contrast = 1.5;
 
+// No plan has more runs, or more values in the running median's window.
 inline constexpr std::size_t most_valley_runs = 512;
+inline constexpr std::size_t most_median_values = 2048;
 
 // What counts as a signal under one plan. Levels are multiples of the noise floor, set
 // for about one false alarm in 1,000 chunks.

@@ -38,6 +38,23 @@ void require_within(const char* option,
             highest);
 }
 
+void validate_gpu_options(const MultiGPUConfig& config)
+{
+    // Far beyond any card, and far from overflowing as bytes.
+    constexpr std::int64_t most_mb = std::int64_t{ 1 } << 30;
+    const GpuMemoryConfig& memory = config.gpu.memory;
+    require_within("max_memory_mb", memory.max_memory_mb.value_or(1), 1, most_mb);
+    require_within("pool_size_mb", memory.pool_size_mb, 0, most_mb);
+    const std::int64_t threads = config.gpu.threads_per_block;
+    require(threads >= 32 && threads <= 1024 && threads % 32 == 0,
+            "threads_per_block (",
+            threads,
+            ") must be a multiple of 32, up to 1024");
+    require_within("tile_size", config.fft.tile_size, 1, 1 << 20);
+    require_within("batch_size", config.fft.batch_size, 1, 1024);
+    require_within("max_streams", config.scheduler.max_streams, 1, 64);
+}
+
 } // namespace
 
 std::string_view to_string(Algorithm algorithm)
@@ -68,6 +85,7 @@ void validate(const MultiGPUConfig& config)
     require_not_negative("min_burst", targets.min_burst);
     require_not_negative("max_devices", config.max_devices);
     require_not_negative("chunk_overlap", config.chunk_overlap);
+    validate_gpu_options(config);
     // A value cast from a stray integer has no name.
     to_string(targets.algorithm);
     to_string(config.gpu.backend);

@@ -117,18 +117,14 @@ void find_bands(const Plan& plan,
                 const ChunkMemory<Real>& memory,
                 Findings& findings)
 {
-    const Solo solo;
     score_cells(plan, thresholds, memory);
-    List<ChannelRange> narrow;
-    if (may_climb(memory.cell_scores,
-                  plan.frame_size / cell_channels(plan),
-                  static_cast<Real>(thresholds.band_score))) {
-        narrow = NarrowBands(solo, plan, thresholds, memory).find();
-    }
-    const List<ChannelRange> wide = WideBands(solo, findings.floor, memory).find();
-    findings.bands = BandFinder(solo, plan, memory).find(narrow, wide);
-    findings.mean_noise =
-        mean_noise(memory.spectrum, static_cast<Real>(lowest_level(findings.floor)));
+    const bool may_have_narrow = may_climb(memory.cell_scores,
+                                           plan.frame_size / cell_channels(plan),
+                                           static_cast<Real>(thresholds.band_score));
+    findings.bands =
+        take_bands(Solo{}, plan, thresholds, findings.floor, memory, may_have_narrow);
+    findings.mean_noise = mean_noise(
+        memory.spectrum, static_cast<Real>(extreme_of(Solo{}, findings.floor, Least{})));
 }
 
 template void

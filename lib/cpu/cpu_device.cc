@@ -16,6 +16,10 @@
 namespace gr::sparsefft::cpu {
 namespace {
 
+// Waking a thread takes tens of microseconds, so short tasks travel together. A longer
+// batch would only add latency.
+constexpr double batch_seconds = 250e-6;
+
 std::size_t pages_to_bytes(int name)
 {
     return static_cast<std::size_t>(sysconf(name) * sysconf(_SC_PAGESIZE));
@@ -70,9 +74,15 @@ public:
         return info;
     }
 
-    std::unique_ptr<Workspace> prepare(const Plan& plan) override
+    std::unique_ptr<Workspace> prepare(const Plan& plan,
+                                       const MultiGPUConfig& config) override
     {
-        return make_solver(plan);
+        auto solver = make_solver(plan);
+        solver->batch_chunks = static_cast<std::size_t>(
+            std::clamp(batch_seconds / plan.expected_seconds,
+                       1.0,
+                       static_cast<double>(config.fft.batch_size)));
+        return solver;
     }
 
     void submit(Batch& batch) override

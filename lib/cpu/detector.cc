@@ -3,6 +3,7 @@
 
 #include "algorithm/stages/detection.h"
 #include "algorithm/stages/floor_median.h"
+#include "algorithm/stages/plateaus.h"
 #include "cpu/vector_code.h"
 
 #include <algorithm>
@@ -81,7 +82,7 @@ void set_background(const FloorCurve& floor,
 {
     const double rounding = rounding_level<Real>(thresholds, strongest);
     spread(floor, static_cast<Real>(rounding), memory.spectrum);
-    add_leakage(Solo{}, memory, lowest_level(floor) + rounding, strongest);
+    add_leakage(Solo{}, memory, extreme_of(Solo{}, floor, Least{}) + rounding, strongest);
 }
 
 template <class Real>

@@ -86,7 +86,8 @@ FloorCurve NoiseFloor<Real>::measure(const Real* power)
     }
     std::array<double, most_valley_runs> run_powers;
     average_runs(power, d_channels, d_thresholds.valley_runs, run_powers.data());
-    lower_to_valleys(floor, d_thresholds, run_powers.data());
+    ScratchCurves scratch;
+    lower_to_valleys(Solo{}, floor, d_thresholds, run_powers.data(), scratch);
     return floor;
 }
 

@@ -38,7 +38,10 @@ public:
           d_size(validated(d_context->config(), fft_size)),
           d_overlap(static_cast<std::size_t>(d_context->config().chunk_overlap)),
           d_history(d_overlap, sample_bytes(type)),
-          d_scheduler(d_context->devices(), d_context->history(), std::move(on_report))
+          d_scheduler(d_context->devices(),
+                      d_context->config(),
+                      d_context->history(),
+                      std::move(on_report))
     {
         retarget(d_context->config().base_config);
         adopt_latest_plan();
@@ -121,7 +124,7 @@ public:
     }
 
     std::size_t in_flight() const { return d_scheduler.in_flight(); }
-    std::size_t max_in_flight() const { return d_current->limits.chunks_in_flight; }
+    std::size_t max_in_flight() const { return d_current->chunks_in_flight; }
     std::uint64_t position() const { return d_position; }
 
     std::size_t useful_lead() const

@@ -33,7 +33,7 @@ std::uint64_t Context::pattern(std::uint64_t chunk_index) const
 
 std::shared_ptr<const Deployment> Context::deploy(const Plan& plan)
 {
-    return std::make_shared<const Deployment>(plan, devices());
+    return std::make_shared<const Deployment>(plan, d_config, devices());
 }
 
 } // namespace gr::sparsefft

@@ -21,7 +21,7 @@ public:
     ~Context();
 
     const MultiGPUConfig& config() const { return d_config; }
-    const DevicePool& pool() const { return *d_pool; }
+    DevicePool& pool() { return *d_pool; }
     PerformanceHistory& history() { return d_history; }
 
     // Selects them on the first call.

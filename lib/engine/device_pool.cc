@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "engine/device_pool.h"
 
+#include "core/message.h"
+#include "engine/gpu_plugin.h"
+#include "engine/self_test.h"
+
 #ifdef SPARSEFFT_WITH_CPU
 #include "cpu/cpu_device.h"
 #endif
@@ -14,7 +18,7 @@
 namespace gr::sparsefft {
 namespace {
 
-Devices find_devices()
+Devices find_cores()
 {
 #ifdef SPARSEFFT_WITH_CPU
     return cpu::make_devices();
@@ -35,48 +39,105 @@ std::shared_ptr<DevicePool> DevicePool::instance()
     const std::lock_guard lock(mutex);
     auto pool = current.lock();
     if (!pool || owner != getpid()) {
-        pool = std::make_shared<DevicePool>(find_devices());
+        pool = std::make_shared<DevicePool>(find_cores());
         current = pool;
         owner = getpid();
     }
     return pool;
 }
 
-DevicePool::DevicePool(Devices devices)
-    : d_devices(std::move(devices)), d_users(d_devices.size())
+DevicePool::DevicePool(const Devices& cores)
 {
+    for (const auto& core : cores) {
+        d_members.push_back({ core, Backend::cpu });
+    }
+}
+
+void DevicePool::add_gpus()
+{
+    if (std::exchange(d_has_sought_gpus, true)) {
+        return;
+    }
+    GpuDiscovery found = find_gpus();
+    d_gpu_problems = std::move(found.problems);
+    auto place = d_members.begin();
+    for (const auto& gpu : found.devices) {
+        Member member{ gpu, Backend::cuda };
+        try {
+            self_test(gpu);
+        } catch (const std::runtime_error& error) {
+            member.is_sound = false;
+            d_gpu_problems.push_back(
+                message("GPU ", gpu->info().device_id, " is left out: ", error.what()));
+            warn(d_gpu_problems.back());
+        }
+        place = d_members.insert(place, member) + 1;
+    }
+}
+
+std::vector<GPUDeviceInfo> DevicePool::describe()
+{
+    const std::lock_guard lock(d_mutex);
+    add_gpus();
+    std::vector<GPUDeviceInfo> infos;
+    for (const Member& member : d_members) {
+        infos.push_back(member.device->info());
+        infos.back().is_available &= member.is_sound;
+    }
+    return infos;
+}
+
+std::vector<std::string> DevicePool::gpu_problems()
+{
+    const std::lock_guard lock(d_mutex);
+    add_gpus();
+    return d_gpu_problems;
+}
+
+std::vector<DevicePool::Member*> DevicePool::sound_members(Backend backend)
+{
+    if (backend == Backend::cuda) {
+        add_gpus();
+    }
+    std::vector<Member*> members;
+    for (Member& member : d_members) {
+        if (member.backend == backend && member.is_sound) {
+            members.push_back(&member);
+        }
+    }
+    return members;
 }
 
 Devices DevicePool::select(const MultiGPUConfig& config)
 {
+    const std::lock_guard lock(d_mutex);
     const Backend backend = config.gpu.backend;
-    std::vector<std::size_t> chosen;
-    for (std::size_t index = 0; index < d_devices.size(); ++index) {
-        if (backend == Backend::automatic ||
-            d_devices[index]->info().backend == backend) {
-            chosen.push_back(index);
-        }
+    std::vector<Member*> chosen =
+        sound_members(backend == Backend::cpu ? Backend::cpu : Backend::cuda);
+    if (chosen.empty() && backend == Backend::automatic) {
+        chosen = sound_members(Backend::cpu);
     }
     if (chosen.empty()) {
+        std::string text = message("backend (", to_string(backend), ") has no device");
+        for (const std::string& problem : d_gpu_problems) {
+            text += backend == Backend::cpu ? "" : "; " + problem;
+        }
         throw std::runtime_error(
-            backend == Backend::cuda
-                ? "backend (cuda) has no device: this build has no CUDA back end"
-                : "backend has no device: this build has no CPU back end");
+            text + (backend == Backend::cuda ? "" : "; this build has no CPU back end"));
     }
 
-    const std::lock_guard lock(d_mutex);
     const auto most = static_cast<std::size_t>(config.max_devices);
     if (most > 0 && most < chosen.size()) {
-        std::stable_sort(chosen.begin(), chosen.end(), [this](auto one, auto other) {
-            return d_users[one] < d_users[other];
+        std::stable_sort(chosen.begin(), chosen.end(), [](auto* one, auto* other) {
+            return one->users < other->users;
         });
         chosen.resize(most);
         std::sort(chosen.begin(), chosen.end());
     }
     Devices selected;
-    for (const std::size_t index : chosen) {
-        ++d_users[index];
-        selected.push_back(d_devices[index]);
+    for (Member* member : chosen) {
+        ++member->users;
+        selected.push_back(member->device);
     }
     return selected;
 }
@@ -84,9 +145,9 @@ Devices DevicePool::select(const MultiGPUConfig& config)
 void DevicePool::release(const Devices& selected)
 {
     const std::lock_guard lock(d_mutex);
-    for (const auto& device : selected) {
-        const auto place = std::find(d_devices.begin(), d_devices.end(), device);
-        --d_users[static_cast<std::size_t>(place - d_devices.begin())];
+    for (Member& member : d_members) {
+        member.users -= static_cast<std::size_t>(
+            std::count(selected.begin(), selected.end(), member.device));
     }
 }
 

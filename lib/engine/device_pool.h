@@ -1,36 +1,48 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "schedule/deployment.h"
-
-#include <gnuradio/sparsefft/engine/config.h>
+#include "algorithm/device.h"
 
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 namespace gr::sparsefft {
 
-// The devices of the process, which every engine shares so that none is oversubscribed.
-// The pool, and its threads, last as long as someone holds it.
+// The devices of the process, which all engines share so that none is oversubscribed.
+// GPUs are looked for and tested only once somebody asks for them. Thread-safe.
 class DevicePool
 {
 public:
+    // It lasts as long as anyone holds it.
     static std::shared_ptr<DevicePool> instance();
 
-    explicit DevicePool(Devices devices);
+    explicit DevicePool(const Devices& cores);
 
-    const Devices& devices() const { return d_devices; }
+    // GPUs first, those that failed their test too.
+    std::vector<GPUDeviceInfo> describe();
+    std::vector<std::string> gpu_problems();
 
-    // The devices that the options allow, by id. Under `max_devices` it takes those with
-    // the fewest users. Throws std::runtime_error if there is none.
+    // Under `max_devices`, the least used. Throws std::runtime_error if there is none.
     Devices select(const MultiGPUConfig& config);
     void release(const Devices& selected);
 
 private:
-    Devices d_devices;
+    struct Member {
+        std::shared_ptr<Device> device;
+        Backend backend;
+        bool is_sound = true;
+        std::size_t users = 0;
+    };
+
+    void add_gpus();
+    std::vector<Member*> sound_members(Backend backend);
+
     std::mutex d_mutex;
-    std::vector<int> d_users;
+    std::vector<Member> d_members;
+    bool d_has_sought_gpus = false;
+    std::vector<std::string> d_gpu_problems;
 };
 
 } // namespace gr::sparsefft

@@ -6,18 +6,6 @@
 #include "engine/transformer.h"
 
 namespace gr::sparsefft {
-namespace {
-
-std::vector<GPUDeviceInfo> describe(const Devices& devices)
-{
-    std::vector<GPUDeviceInfo> infos;
-    for (const auto& device : devices) {
-        infos.push_back(device->info());
-    }
-    return infos;
-}
-
-} // namespace
 
 MultiGPUSparseFFT::MultiGPUSparseFFT(const MultiGPUConfig& config)
     : d_context(std::make_shared<Context>(config)),
@@ -35,12 +23,21 @@ void MultiGPUSparseFFT::initialize() { d_context->devices(); }
 
 std::vector<GPUDeviceInfo> MultiGPUSparseFFT::get_devices() const
 {
-    return describe(d_context->pool().devices());
+    return d_context->pool().describe();
+}
+
+std::vector<std::string> MultiGPUSparseFFT::get_gpu_problems() const
+{
+    return d_context->pool().gpu_problems();
 }
 
 std::vector<GPUDeviceInfo> MultiGPUSparseFFT::get_selected_devices() const
 {
-    return describe(d_context->devices());
+    std::vector<GPUDeviceInfo> infos;
+    for (const auto& device : d_context->devices()) {
+        infos.push_back(device->info());
+    }
+    return infos;
 }
 
 PerformanceStats MultiGPUSparseFFT::get_performance_stats() const

@@ -41,7 +41,8 @@ const Plan& Transformer::prepare(std::size_t size, SampleType type)
 {
     validate_length(size);
     if (!d_scheduler) {
-        d_scheduler.emplace(d_context->devices(), d_context->history());
+        d_scheduler.emplace(
+            d_context->devices(), d_context->config(), d_context->history());
     }
     if (!d_deployment || d_deployment->plan.fft_size != size ||
         d_deployment->plan.sample_type != type) {
@@ -109,9 +110,9 @@ std::vector<SparseFFTResult> Transformer::transform_rows(SampleView rows,
     prepare(row_size, rows.type);
 
     std::vector<SparseFFTResult> results(rows.size / row_size);
-    std::vector<Job> jobs(d_deployment->limits.chunks_in_flight);
+    std::vector<Job> jobs(d_deployment->chunks_in_flight);
     // Declared after the jobs, so that an exception waits for the devices to let go.
-    Scheduler scheduler(d_context->devices(), d_context->history());
+    Scheduler scheduler(d_context->devices(), d_context->config(), d_context->history());
     // Every row counts as a chunk, however far a failed batch got.
     const std::uint64_t first_chunk =
         std::exchange(d_next_chunk, d_next_chunk + results.size());

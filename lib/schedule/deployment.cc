@@ -8,48 +8,50 @@
 namespace gr::sparsefft {
 namespace {
 
-// Waking a thread takes tens of microseconds, so short tasks travel together. A longer
-// batch would only add latency.
-constexpr double batch_seconds = 250e-6;
-constexpr std::size_t most_batch_chunks = 8;
-
-// One batch that runs, and the rest waiting, so that a device outlasts a time slice of
-// the thread that feeds it.
-constexpr std::size_t batches_per_device = 4;
-// Waiting chunks beyond one for each device must fit in this.
-constexpr std::size_t queue_bytes = std::size_t{ 8 } << 20U;
-// Devices beyond the first join only while all their buffers fit in this.
+// Beyond those that run, so that a device outlasts a time slice of the thread that feeds
+// it.
+constexpr std::size_t waiting_batches = 3;
+// Chunks beyond one for each stream must fit in this: for all CPU cores, and for each
+// GPU.
+constexpr std::size_t cpu_queue_bytes = std::size_t{ 8 } << 20U;
+constexpr std::size_t gpu_queue_bytes = std::size_t{ 32 } << 20U;
+// CPU cores beyond the first join only while all their buffers fit in this.
 constexpr std::size_t working_bytes = std::size_t{ 2 } << 30U;
 
 } // namespace
 
-Limits limits_for(const Plan& plan, std::size_t device_count)
+Deployment::Deployment(const Plan& planned,
+                       const MultiGPUConfig& config,
+                       const Devices& devices)
+    : plan(planned)
 {
-    Limits limits;
     const std::size_t chunk_bytes = plan.gathered_bytes();
-    limits.devices = std::clamp<std::size_t>(
-        working_bytes / (chunk_bytes + workspace_bytes(plan)), 1, device_count);
-    limits.batch_chunks = std::clamp<std::size_t>(
-        static_cast<std::size_t>(batch_seconds / plan.expected_seconds),
-        1,
-        most_batch_chunks);
-    limits.chunks_in_flight =
-        std::min(limits.devices * limits.batch_chunks * batches_per_device,
-                 limits.devices + queue_bytes / chunk_bytes);
-    return limits;
-}
-
-std::size_t most_chunks_in_flight(std::size_t device_count)
-{
-    return device_count * most_batch_chunks * batches_per_device;
-}
-
-Deployment::Deployment(const Plan& planned, const Devices& devices)
-    : plan(planned), limits(limits_for(planned, devices.size()))
-{
-    for (std::size_t index = 0; index < limits.devices; ++index) {
-        workspaces.push_back(devices[index]->prepare(plan));
+    const std::size_t most_cores =
+        std::max<std::size_t>(1, working_bytes / (chunk_bytes + workspace_bytes(plan)));
+    std::size_t streams = 0;
+    std::size_t gpus = 0;
+    for (const auto& device : devices) {
+        const bool is_core = device->info().backend == Backend::cpu;
+        if (is_core && workspaces.size() - gpus == most_cores) {
+            break;
+        }
+        const Workspace& workspace =
+            *workspaces.emplace_back(device->prepare(plan, config));
+        gpus += is_core ? 0 : 1;
+        streams += workspace.streams;
+        batch_chunks = std::max(batch_chunks, workspace.batch_chunks);
+        chunks_in_flight +=
+            (workspace.streams + waiting_batches) * workspace.batch_chunks;
     }
+    const std::size_t queue_bytes = std::max(cpu_queue_bytes, gpus * gpu_queue_bytes);
+    chunks_in_flight = std::min(chunks_in_flight, streams + queue_bytes / chunk_bytes);
+}
+
+std::size_t most_chunks_in_flight(std::size_t device_count, const MultiGPUConfig& config)
+{
+    return device_count *
+           (static_cast<std::size_t>(config.scheduler.max_streams) + waiting_batches) *
+           static_cast<std::size_t>(config.fft.batch_size);
 }
 
 } // namespace gr::sparsefft

@@ -10,27 +10,20 @@
 
 namespace gr::sparsefft {
 
-using Devices = std::vector<std::shared_ptr<Device>>;
-
-// How much of one plan's work may be under way, in counts that respect a budget of bytes.
-struct Limits {
-    std::size_t devices = 1;
-    std::size_t batch_chunks = 1;
-    std::size_t chunks_in_flight = 1;
-};
-
-Limits limits_for(const Plan& plan, std::size_t device_count);
-
-// No plan's `chunks_in_flight` is greater.
-std::size_t most_chunks_in_flight(std::size_t device_count);
-
-// A plan, made ready on the first `limits.devices` of a scheduler's devices.
+// A plan, made ready on a scheduler's devices, and how much of its work may be under way.
 struct Deployment {
-    Deployment(const Plan& planned, const Devices& devices);
+    Deployment(const Plan& planned, const MultiGPUConfig& config, const Devices& devices);
 
     Plan plan;
-    Limits limits;
+    // For the first devices: as many as a budget of the host's memory allows.
     std::vector<std::unique_ptr<Workspace>> workspaces;
+    // The largest batch of any of them.
+    std::size_t batch_chunks = 1;
+    // Enough to keep them busy, within a budget of bytes.
+    std::size_t chunks_in_flight = 0;
 };
+
+// No plan's `chunks_in_flight` is greater.
+std::size_t most_chunks_in_flight(std::size_t device_count, const MultiGPUConfig& config);
 
 } // namespace gr::sparsefft

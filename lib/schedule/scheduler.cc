@@ -9,18 +9,28 @@ namespace gr::sparsefft {
 class Scheduler::Lane : public Batch
 {
 public:
-    Lane(Scheduler& scheduler, std::shared_ptr<Device> its_device)
+    Lane(Scheduler& scheduler,
+         std::shared_ptr<Device> its_device,
+         std::size_t index,
+         int id)
         : device(std::move(its_device)),
-          device_id(device->info().device_id),
+          device_index(index),
+          device_id(id),
           d_scheduler(scheduler)
     {
-        tasks.reserve(most_chunks_in_flight(1));
     }
 
     void finished() override { d_scheduler.finish(*this); }
     bool is_busy() const { return !tasks.empty(); }
 
+    bool serves(const Deployment& deployment) const
+    {
+        return device_index < deployment.workspaces.size() &&
+               stream < deployment.workspaces[device_index]->streams;
+    }
+
     std::shared_ptr<Device> device;
+    std::size_t device_index;
     int device_id;
     std::size_t first_sequence = 0;
 
@@ -28,17 +38,31 @@ private:
     Scheduler& d_scheduler;
 };
 
-Scheduler::Scheduler(Devices devices,
+Scheduler::Scheduler(const Devices& devices,
+                     const MultiGPUConfig& config,
                      PerformanceHistory& history,
                      std::function<void()> on_ready)
     : d_history(history),
       d_on_ready(std::move(on_ready)),
-      d_entries(most_chunks_in_flight(devices.size()))
+      d_entries(most_chunks_in_flight(devices.size(), config))
 {
-    for (auto& device : devices) {
-        d_lanes.push_back(std::make_unique<Lane>(*this, std::move(device)));
-        history.add_device(d_lanes.back()->device_id);
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        const GPUDeviceInfo info = devices[index]->info();
+        history.add_device(info.device_id);
+        const std::int64_t streams =
+            info.backend == Backend::cpu ? 1 : config.scheduler.max_streams;
+        for (std::int64_t stream = 0; stream < streams; ++stream) {
+            Lane& lane = *d_lanes.emplace_back(
+                std::make_unique<Lane>(*this, devices[index], index, info.device_id));
+            lane.stream = static_cast<std::size_t>(stream);
+            lane.tasks.reserve(static_cast<std::size_t>(config.fft.batch_size));
+        }
     }
+    // Every device gets a batch before any gets a second.
+    std::stable_sort(
+        d_lanes.begin(), d_lanes.end(), [](const auto& one, const auto& other) {
+            return one->stream < other->stream;
+        });
 }
 
 Scheduler::~Scheduler()
@@ -58,7 +82,7 @@ void Scheduler::submit(Job& job)
 {
     const std::lock_guard lock(d_mutex);
     enqueue(job);
-    if (d_submitted - d_dispatched >= job.deployment->limits.batch_chunks) {
+    if (d_submitted - d_dispatched >= job.deployment->batch_chunks) {
         dispatch();
     }
 }
@@ -73,9 +97,9 @@ void Scheduler::run(Job& job)
 {
     // With nothing in flight no device calls back, so the lanes are this thread's alone.
     enqueue(job);
-    for (std::size_t index = 0; index < job.deployment->limits.devices; ++index) {
+    for (std::size_t index = 0; index < job.deployment->workspaces.size(); ++index) {
         Lane& lane = *d_lanes[index];
-        load(index, 1);
+        load(lane, 1);
         if (lane.device->try_run_here(lane)) {
             pop();
             return;
@@ -116,31 +140,33 @@ void Scheduler::pop()
     ++d_popped;
 }
 
-// Gives every idle device an even share of the waiting jobs. None waits for a batch to
+// Gives every idle lane an even share of the waiting jobs. None waits for a batch to
 // fill.
 void Scheduler::dispatch()
 {
-    for (std::size_t index = 0; index < d_lanes.size(); ++index) {
+    for (auto lane = d_lanes.begin(); lane != d_lanes.end(); ++lane) {
         if (d_closing || d_dispatched == d_submitted) {
             return;
         }
-        const Limits& limits = entry(d_dispatched).job->deployment->limits;
-        Lane& lane = *d_lanes[index];
-        if (index < limits.devices && !lane.is_busy()) {
-            const std::size_t idle = d_lanes.size() - d_busy_lanes;
-            const std::size_t share = (d_submitted - d_dispatched + idle - 1) / idle;
-            load(index, std::min(share, limits.batch_chunks));
-            lane.device->submit(lane);
+        const Deployment& deployment = *entry(d_dispatched).job->deployment;
+        const auto is_ready = [&](const std::unique_ptr<Lane>& other) {
+            return !other->is_busy() && other->serves(deployment);
+        };
+        if (is_ready(*lane)) {
+            const auto ready =
+                static_cast<std::size_t>(std::count_if(lane, d_lanes.end(), is_ready));
+            load(**lane, divided_up(d_submitted - d_dispatched, ready));
+            (*lane)->device->submit(**lane);
         }
     }
 }
 
 // Moves up to `count` waiting jobs of one plan into an idle lane's batch.
-void Scheduler::load(std::size_t lane_index, std::size_t count)
+void Scheduler::load(Lane& lane, std::size_t count)
 {
-    Lane& lane = *d_lanes[lane_index];
     const Deployment* deployment = entry(d_dispatched).job->deployment.get();
-    lane.workspace = deployment->workspaces[lane_index].get();
+    lane.workspace = deployment->workspaces[lane.device_index].get();
+    count = std::min(count, lane.workspace->batch_chunks);
     lane.first_sequence = d_dispatched;
     while (lane.tasks.size() < count &&
            entry(d_dispatched).job->deployment.get() == deployment) {

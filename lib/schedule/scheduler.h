@@ -27,7 +27,8 @@ class Scheduler
 {
 public:
     // `on_ready` is called, with the lock held, when the oldest job has just finished.
-    Scheduler(Devices devices,
+    Scheduler(const Devices& devices,
+              const MultiGPUConfig& config,
               PerformanceHistory& history,
               std::function<void()> on_ready = {});
     // Waits for the batches that devices hold, and drops the jobs that wait.
@@ -59,7 +60,8 @@ private:
         bool finished = false;
     };
 
-    // A device, and the one batch that this scheduler can have on it.
+    // A CPU core or one stream of a GPU, and the one batch that this scheduler can have
+    // on it.
     class Lane;
 
     Entry& entry(std::size_t sequence) { return d_entries[sequence % d_entries.size()]; }
@@ -70,7 +72,7 @@ private:
     bool is_front_ready() const;
     void enqueue(Job& job);
     void dispatch();
-    void load(std::size_t lane_index, std::size_t count);
+    void load(Lane& lane, std::size_t count);
     void finish(Lane& lane);
 
     PerformanceHistory& d_history;

@@ -40,21 +40,40 @@ class _Computing:
     backend: Backend | str
     enable_double_precision: bool
     random_seed: int | None
+    threads_per_block: int
+    use_fast_math: bool
 
-class _Scaling:
+class _Memory:
+    max_memory_mb: int | None
+    pool_size_mb: int
+    enable_coalescing: bool
+    use_unified_memory: bool
+
+class _Transforms:
     normalization: Normalization | str
+    tile_size: int
+    batch_size: int
+    use_shared_memory: bool
+
+class _Queues:
+    max_streams: int
 
 class _Keywords:
     def __init__(self, **options: Any) -> None: ...
 
 class SparseFFTConfig(_Keywords, _Targets): ...
-class GpuConfig(_Keywords, _Computing): ...
-class GpuFftConfig(_Keywords, _Scaling): ...
+class GpuMemoryConfig(_Keywords, _Memory): ...
+class GpuFftConfig(_Keywords, _Transforms): ...
+class SchedulerMultiStreamOptions(_Keywords, _Queues): ...
 
-class MultiGPUConfig(_Keywords, _Targets, _Computing, _Scaling):
+class GpuConfig(_Keywords, _Computing):
+    memory: GpuMemoryConfig
+
+class MultiGPUConfig(_Keywords, _Targets, _Computing, _Memory, _Transforms, _Queues):
     base_config: SparseFFTConfig
     gpu: GpuConfig
     fft: GpuFftConfig
+    scheduler: SchedulerMultiStreamOptions
     max_devices: int
     chunk_overlap: int
     def validate(self, fft_size: int) -> None: ...
@@ -108,6 +127,7 @@ class _OnDevices:
 class MultiGPUSparseFFT(_OnDevices):
     def __init__(self, config: MultiGPUConfig | None = ..., **options: Any) -> None: ...
     def initialize(self) -> None: ...
+    def get_gpu_problems(self) -> list[str]: ...
     def plan(self, fft_size: int, dtype: DTypeLike = ...) -> PlanSummary: ...
     def sparse_fft(self, x: ArrayLike) -> SparseFFTResult: ...
     def sparse_fft_batch(self, rows: ArrayLike) -> list[SparseFFTResult]: ...

@@ -114,6 +114,22 @@ TEST(a_burst_of_min_burst_is_seen_wherever_it_falls)
     }
 }
 
+TEST(no_band_is_lost_among_a_hundred)
+{
+    Scene scene(size);
+    for (int carrier = 0; carrier < 100; ++carrier) {
+        scene.burst(0.0099 * carrier - 0.495, 0, 0, size, 0.0005);
+    }
+    MultiGPUConfig config = config_for(Algorithm::dense);
+    const SparseFFTResult result =
+        MultiGPUSparseFFT(config).sparse_fft(scene.noise(0).complex64());
+    CHECK_COUNT(result.bands.size(), 100);
+    for (std::size_t carrier = 0; carrier < 100; ++carrier) {
+        CHECK(covers(result.bands[carrier],
+                     0.0099 * static_cast<double>(carrier) - 0.49475));
+    }
+}
+
 TEST(noise_alone_gives_only_its_level)
 {
     const auto samples = Scene(size).noise(-40).complex64();

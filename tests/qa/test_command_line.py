@@ -155,4 +155,6 @@ def test_the_recording_is_never_overwritten(capture, samples):
 
 
 def test_devices_are_listed():
-    assert "1000  cpu" in run("gr_sparsefft", "devices").stdout
+    printed = run("gr_sparsefft", "devices").stdout
+    assert "1000  cpu" in printed
+    assert "  cuda  " in printed or "GPUs: " in printed

@@ -37,6 +37,16 @@ def test_every_grc_parameter_reaches_the_block(tmp_path):
         "backend": "cpu",
         "max_devices": 1,
         "enable_double_precision": True,
+        "batch_size": 2,
+        "max_streams": 3,
+        "max_memory_mb": 100,
+        "pool_size_mb": 7,
+        "enable_coalescing": False,
+        "use_unified_memory": True,
+        "threads_per_block": 64,
+        "tile_size": 99,
+        "use_shared_memory": False,
+        "use_fast_math": True,
     }
     graph = yaml.safe_load(EXAMPLE.read_text())
     for block in graph["blocks"]:

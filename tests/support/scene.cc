@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <iostream>
 
 namespace gr::sparsefft::test {
 namespace {
@@ -149,9 +151,37 @@ bool covers(const Band& band, double frequency)
     return band.low <= frequency && frequency <= band.high;
 }
 
+Backend tested_backend()
+{
+    const char* name = std::getenv("SPARSEFFT_TEST_BACKEND");
+    return name != nullptr && name == to_string(Backend::cuda) ? Backend::cuda
+                                                               : Backend::cpu;
+}
+
+int check_for_gpu(const MultiGPUSparseFFT& engine)
+{
+    int gpus = 0;
+    bool are_sound = true;
+    for (const GPUDeviceInfo& device : engine.get_devices()) {
+        if (device.backend == Backend::cuda) {
+            ++gpus;
+            are_sound = are_sound && device.is_available;
+            std::cout << "GPU " << device.device_id << ": " << device.device_name
+                      << ", compute capability " << device.compute_capability.first << "."
+                      << device.compute_capability.second << ", "
+                      << (device.memory_total >> 20U) << " MiB\n";
+        }
+    }
+    for (const std::string& problem : engine.get_gpu_problems()) {
+        std::cout << problem << "\n";
+    }
+    return gpus == 0 ? 77 : static_cast<int>(!are_sound);
+}
+
 MultiGPUConfig config_for(Algorithm algorithm)
 {
     MultiGPUConfig config;
+    config.gpu.backend = tested_backend();
     config.base_config.algorithm = algorithm;
     config.base_config.sparsity = 64;
     config.gpu.random_seed = 1;

@@ -68,7 +68,14 @@ Score score(const Scene& scene, const SparseFFTResult& result);
 
 bool covers(const Band& band, double frequency);
 
-// Seeded, with room for 64 lines.
+// The CPU, unless SPARSEFFT_TEST_BACKEND is `cuda`.
+Backend tested_backend();
+
+// Prints the GPUs and their problems. Returns an exit status: 0 if all are sound, 77 to
+// skip if there is none, and 1 otherwise.
+int check_for_gpu(const MultiGPUSparseFFT& engine);
+
+// On the tested back end, seeded, and with room for 64 lines.
 MultiGPUConfig config_for(Algorithm algorithm);
 
 // Whether two results agree bit for bit, their times aside.

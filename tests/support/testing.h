@@ -1,35 +1,36 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <cppunit/TestCase.h>
-#include <cppunit/extensions/HelperMacros.h>
-
+#include <cmath>
+#include <sstream>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
+// Tests are plain functions. CppUnit runs them, except where only the CUDA Toolkit is at
+// hand.
 namespace gr::sparsefft::test {
 
-// Makes a function a CppUnit test, without a fixture class around it.
-class Registration : public CppUnit::TestFactory
-{
-public:
-    Registration(const char* name, void (*body)()) : d_name(name), d_body(body)
-    {
-        CppUnit::TestFactoryRegistry::getRegistry().registerFactory(this);
-    }
-
-    CppUnit::Test* makeTest() override { return new Case(d_name, d_body); }
-
-private:
-    struct Case : CppUnit::TestCase {
-        Case(const char* name, void (*its_body)()) : TestCase(name), body(its_body) {}
-        void runTest() override { body(); }
-        void (*body)();
-    };
-
-    const char* d_name;
-    void (*d_body)();
+struct Test {
+    const char* name;
+    void (*body)();
 };
+
+std::vector<Test>& all_tests();
+// Returns whether all passed.
+bool run_tests(const std::vector<Test>& tests);
+
+struct Failure : std::logic_error {
+    using std::logic_error::logic_error;
+};
+
+void check(bool holds, const char* file, int line, const std::string& what);
+void check_near(double actual,
+                double expected,
+                double tolerance,
+                const char* file,
+                int line,
+                const char* name);
 
 // Whether `action` throws an `Error` whose message holds `words`.
 template <class Error = std::invalid_argument, class Action>
@@ -45,13 +46,18 @@ bool is_refused(const std::string& words, Action action)
 
 } // namespace gr::sparsefft::test
 
-#define TEST(name)                                                           \
-    void name();                                                             \
-    ::gr::sparsefft::test::Registration name##_registration(#name, &(name)); \
+#define TEST(name)                                         \
+    void name();                                           \
+    [[maybe_unused]] const bool name##_is_listed =         \
+        (all_tests().push_back({ #name, &(name) }), true); \
     void name()
 
-#define CHECK(condition) CPPUNIT_ASSERT(condition)
-#define CHECK_COUNT(actual, expected) \
-    CPPUNIT_ASSERT_EQUAL(static_cast<long long>(expected), static_cast<long long>(actual))
+#define CHECK(...) check(static_cast<bool>(__VA_ARGS__), __FILE__, __LINE__, #__VA_ARGS__)
 #define CHECK_NEAR(actual, expected, tolerance) \
-    CPPUNIT_ASSERT_DOUBLES_EQUAL(expected, actual, tolerance)
+    check_near(static_cast<double>(actual),     \
+               static_cast<double>(expected),   \
+               tolerance,                       \
+               __FILE__,                        \
+               __LINE__,                        \
+               #actual)
+#define CHECK_COUNT(actual, expected) CHECK_NEAR(actual, expected, 0)

@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import argparse
+import copy
 import math
+import pickle
+import re
 
 import numpy as np
 import pytest
 from gnuradio import sparsefft
+from gnuradio.sparsefft.cli.options import add_engine_flags, config_from
 
 BAD_OPTIONS = [
     ("sparsity", 0),
@@ -21,6 +26,13 @@ BAD_OPTIONS = [
     ("enable_double_precision", "no"),
     ("random_seed", -1),
     ("normalization", None),
+    ("max_memory_mb", 0),
+    ("pool_size_mb", -1),
+    ("threads_per_block", 100),
+    ("tile_size", 0),
+    ("batch_size", 0),
+    ("max_streams", 65),
+    ("use_fast_math", 2),
     ("sparsty", 10),
 ]
 
@@ -73,6 +85,40 @@ def test_groups_and_flat_names_are_the_same_options():
         config.base_config.sparsity = 0
 
 
+def test_configs_and_results_can_be_pickled():
+    memory = sparsefft.GpuMemoryConfig(max_memory_mb=9)
+    config = sparsefft.MultiGPUConfig(
+        gpu=sparsefft.GpuConfig(memory=memory), algorithm="pruned"
+    )
+    config.gpu.memory.pool_size_mb = 1
+    assert repr(pickle.loads(pickle.dumps(config))) == repr(config)
+    assert copy.deepcopy(config.gpu).memory.max_memory_mb == 9
+    assert config.pool_size_mb == 1
+
+    time = np.arange(1 << 14)
+    result = sparsefft.MultiGPUSparseFFT().sparse_fft(np.cos(time) + np.cos(1e-5 * time**2))
+    twin = pickle.loads(pickle.dumps(result))
+    assert len(result.frequencies) > 0 < len(result.bands)
+    for name in (name for name in dir(result) if not name.startswith("_")):
+        assert np.array_equal(getattr(twin, name), getattr(result, name)), name
+
+
+def test_every_option_has_a_flag_that_reaches_the_engine():
+    parser = argparse.ArgumentParser()
+    add_engine_flags(parser)
+    parser.set_defaults(fft_size=None)
+    flags = "--no-enable-coalescing --use-fast-math --max-memory-mb 1e3 --tile-size 64"
+    arguments = parser.parse_args(flags.split())
+    config = config_from(arguments)
+    assert (config.enable_coalescing, config.use_fast_math) == (False, True)
+    assert (config.max_memory_mb, config.tile_size, config.use_shared_memory) == (
+        1000,
+        64,
+        True,
+    )
+    assert config.__getstate__().keys() - vars(arguments).keys() == {"normalization"}
+
+
 def test_the_devices_follow_backend_and_max_devices():
     engine = sparsefft.MultiGPUSparseFFT(backend="cpu", max_devices=1)
     (device,) = engine.get_selected_devices()
@@ -89,5 +135,6 @@ def test_the_devices_follow_backend_and_max_devices():
 def test_cuda_is_an_error_without_a_gpu():
     if any(device.backend == "cuda" for device in sparsefft.MultiGPUSparseFFT().get_devices()):
         pytest.skip("this machine has a GPU")
-    with pytest.raises(RuntimeError, match="cuda"):
+    (problem,) = sparsefft.MultiGPUSparseFFT().get_gpu_problems()
+    with pytest.raises(RuntimeError, match=re.escape(problem)):
         sparsefft.MultiGPUSparseFFT(backend="cuda").initialize()

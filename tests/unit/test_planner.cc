@@ -4,6 +4,7 @@
 #include "support/scene.h"
 #include "support/testing.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace gr::sparsefft::test {

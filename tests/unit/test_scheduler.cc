@@ -22,9 +22,12 @@ public:
         info.device_id = d_id;
         return info;
     }
-    std::unique_ptr<Workspace> prepare(const Plan& /*plan*/) override
+    std::unique_ptr<Workspace> prepare(const Plan& /*plan*/,
+                                       const MultiGPUConfig& config) override
     {
-        return std::make_unique<Workspace>();
+        auto workspace = std::make_unique<Workspace>();
+        workspace->batch_chunks = static_cast<std::size_t>(config.fft.batch_size);
+        return workspace;
     }
     void submit(Batch& batch) override { d_batch = &batch; }
 
@@ -52,9 +55,9 @@ struct Bench {
             devices.push_back(std::make_shared<ManualDevice>(id));
         }
         const Devices all(devices.begin(), devices.end());
-        deployment =
-            std::make_shared<Deployment>(make_plan({}, 1024, SampleType::complex64), all);
-        scheduler.emplace(all, history, [this] { ++wakes; });
+        deployment = std::make_shared<Deployment>(
+            make_plan({}, 1024, SampleType::complex64), MultiGPUConfig{}, all);
+        scheduler.emplace(all, MultiGPUConfig{}, history, [this] { ++wakes; });
     }
 
     void submit(Job& job)
@@ -94,8 +97,7 @@ TEST(jobs_run_once_and_come_back_in_order_whichever_device_finishes)
         std::size_t submitted = 0;
         for (std::size_t popped = 0; popped < jobs.size();) {
             if (random() % 3 != 0 && submitted < jobs.size() &&
-                bench.scheduler->in_flight() <
-                    bench.deployment->limits.chunks_in_flight) {
+                bench.scheduler->in_flight() < bench.deployment->chunks_in_flight) {
                 bench.submit(jobs[submitted++]);
             } else {
                 bench.devices[random() % bench.devices.size()]->finish();
@@ -115,12 +117,15 @@ TEST(work_in_flight_is_bounded_by_bytes)
 {
     MultiGPUConfig dense;
     dense.base_config.algorithm = Algorithm::dense;
-    const auto limits = [&](std::size_t size) {
-        return limits_for(make_plan(dense, size, SampleType::complex64), 16);
+    const Bench bench(16);
+    const auto in_flight = [&](std::size_t size) {
+        const Devices all(bench.devices.begin(), bench.devices.end());
+        return Deployment(make_plan(dense, size, SampleType::complex64), dense, all)
+            .chunks_in_flight;
     };
-    CHECK(limits(1024).chunks_in_flight > 16 && limits(1024).batch_chunks > 1);
-    CHECK_COUNT(limits(1U << 21U).chunks_in_flight, 16);
-    CHECK_COUNT(limits(1U << 28U).chunks_in_flight, 1);
+    CHECK(in_flight(1024) > 100);
+    CHECK_COUNT(in_flight(1U << 21U), 16);
+    CHECK_COUNT(in_flight(1U << 28U), 1);
 }
 
 } // namespace

@@ -102,6 +102,7 @@ private:
     {
         const Spectrum<Real>& spectrum = d_memory.spectrum;
         const auto circle = static_cast<double>(spectrum.size);
+        SPARSEFFT_ROLLED
         for (int turns = -1; turns <= 2; ++turns) {
             const double turn = turns * circle;
             const double low = greater(static_cast<double>(range.first) - 0.5,
@@ -139,5 +140,21 @@ private:
     const ChunkMemory<Real>& d_memory;
     List<Band> d_bands;
 };
+
+// Needs the cells' scores, unless the caller knows that no narrow band is among them.
+template <class Real, class Team>
+SPARSEFFT_STAGE List<Band> take_bands(const Team& team,
+                                      const Plan& plan,
+                                      const Thresholds& thresholds,
+                                      const FloorCurve& floor,
+                                      const ChunkMemory<Real>& memory,
+                                      bool may_have_narrow = true)
+{
+    const List<ChannelRange> narrow =
+        may_have_narrow ? NarrowBands(team, plan, thresholds, memory).find()
+                        : List<ChannelRange>{};
+    const List<ChannelRange> wide = WideBands(team, floor, memory).find();
+    return BandFinder(team, plan, memory).find(narrow, wide);
+}
 
 } // namespace gr::sparsefft

@@ -131,7 +131,7 @@ struct ChunkMemory {
     ChannelRange* candidate_ranges = nullptr;
     ChannelRange* narrow_ranges = nullptr;
     ChannelRange* wide_ranges = nullptr;
-    FloorCurve* baseline = nullptr;
+    ScratchCurves* curves = nullptr;
     Band* bands = nullptr;
 
     // Calls provide(pointer, count) for each array that the plan needs, in a fixed order.
@@ -167,7 +167,7 @@ struct ChunkMemory {
         provide(candidate_ranges, narrow);
         provide(narrow_ranges, narrow);
         provide(wide_ranges, wide);
-        provide(baseline, 1);
+        provide(curves, 1);
         // One range of each kind can be cut into three rows.
         provide(bands, narrow + wide + 4);
     }

@@ -38,6 +38,7 @@ public:
     {
         // Each round finds the lines that the last round's lobes were hiding.
         constexpr int most_rounds = 3;
+        SPARSEFFT_ROLLED
         for (int round = 0; round < most_rounds; ++round) {
             const std::size_t known = d_fits.size;
             add_candidates();
@@ -165,6 +166,7 @@ private:
 
     SPARSEFFT_STAGE void add(const window::Lobe& lobe, Phasor<double> amplitude)
     {
+        SPARSEFFT_ROLLED
         for (int step = -window::reach; step <= window::reach; ++step) {
             const Channel bin = lobe.home + step;
             Phasor<Real>& value = residual(bin);
@@ -180,6 +182,7 @@ private:
     for_each_neighbour(std::size_t index, double bins, Visit visit) const
     {
         const auto circle = static_cast<double>(d_spectrum.size);
+        SPARSEFFT_ROLLED
         for (Channel direction = -1; direction <= 1; direction += 2) {
             for (Channel step = 1; step < static_cast<Channel>(d_fits.size); ++step) {
                 FittedLine& other = d_fits[wrapped(

@@ -60,6 +60,7 @@ SPARSEFFT_STAGE void add_leakage(const Team& team,
             lesser(static_cast<std::size_t>(window::sidelobe_reach(power / leaking)),
                    spectrum.size - 1);
         // One side at a time, since the two can meet.
+        SPARSEFFT_ROLLED
         for (Channel side = -1; side <= 1; side += 2) {
             for_each(team, side < 0 ? reach : reach + 1, [&](std::size_t step) {
                 const auto distance = static_cast<Channel>(side < 0 ? step + 1 : step);

@@ -59,6 +59,12 @@ SPARSEFFT_PORTABLE std::size_t knot_start(std::size_t knot, std::size_t channels
     return knot * channels / floor_knots;
 }
 
+// The last knot that starts at or before a channel.
+SPARSEFFT_PORTABLE std::size_t knot_before(std::size_t index, std::size_t channels)
+{
+    return ((index + 1) * floor_knots - 1) / channels;
+}
+
 SPARSEFFT_PORTABLE double level_after(const FloorCurve& floor, std::size_t knot)
 {
     return greater(floor[knot], floor[(knot + 1) % floor_knots]);

@@ -191,6 +191,7 @@ private:
     template <class Visit>
     SPARSEFFT_STAGE void for_each_near(Channel channel, Channel reach, Visit visit) const
     {
+        SPARSEFFT_ROLLED
         for (Channel near = channel - reach; near <= channel + reach; ++near) {
             for (std::uint32_t link = state(near).last_line; link != 0;
                  link = d_entries[link - 1].previous) {

@@ -52,6 +52,7 @@ public:
         const Series<Real> values = channel(home);
         Moments<double> sums{};
         bool settled = false;
+        SPARSEFFT_ROLLED
         for (int steps = 0;; ++steps) {
             sums = d_team.moments(values, turning(position), d_memory.offsets);
             if (settled || steps == most_steps) {
@@ -105,6 +106,7 @@ private:
         const Spectrum<Real>& spectrum = d_memory.spectrum;
         const window::Lobe lobe = window::lobe(line.position);
         const Series<Real> line_turning = turning(line.position);
+        SPARSEFFT_ROLLED
         for (int step = -window::reach; step <= window::reach; ++step) {
             const Channel target = lobe.home + step;
             const Phasor<double> weight =

@@ -98,12 +98,15 @@ private:
                                   (other.score == one.score && other.index < one.index);
             return is_other ? other : one;
         };
-        Cell quietest{ d_memory.cell_scores[0], 0 };
-        for (auto cell = static_cast<Channel>(d_team.rank()); cell < d_cells;
-             cell += static_cast<Channel>(d_team.size())) {
-            quietest = quieter(quietest, { d_memory.cell_scores[cell], cell });
-        }
-        return d_team.reduce(quietest, quieter).index;
+        const auto cell_at = [this](std::size_t index) {
+            return Cell{ d_memory.cell_scores[index], static_cast<Channel>(index) };
+        };
+        return fold(d_team,
+                    static_cast<std::size_t>(d_cells),
+                    cell_at(0),
+                    quieter,
+                    cell_at)
+            .index;
     }
 
     // Where the first climb to the band score from `from` on starts, or `end`. Each

@@ -47,6 +47,14 @@ struct Least {
     }
 };
 
+struct Greatest {
+    template <class T>
+    SPARSEFFT_PORTABLE T operator()(T one, T other) const
+    {
+        return greater(one, other);
+    }
+};
+
 // One member does `work`. All get the integer that it may return, but only that member
 // sees what it does to local variables.
 template <class Team, class Work>
@@ -77,20 +85,29 @@ template <class Team, class Work>
 SPARSEFFT_STAGE void for_each(const Team& team, std::size_t count, Work work)
 {
     team.sync();
+    SPARSEFFT_ROLLED
     for (std::size_t index = team.rank(); index < count; index += team.size()) {
         work(index);
     }
     team.sync();
 }
 
+// Combines `start` and term(0) to term(count - 1). `start` may count more than once.
+template <class Team, class T, class Combine, class Term>
+SPARSEFFT_STAGE T
+fold(const Team& team, std::size_t count, T start, Combine combine, Term term)
+{
+    SPARSEFFT_ROLLED
+    for (std::size_t index = team.rank(); index < count; index += team.size()) {
+        start = combine(start, term(index));
+    }
+    return team.reduce(start, combine);
+}
+
 template <class Team, class Term>
 SPARSEFFT_STAGE auto sum(const Team& team, std::size_t count, Term term)
 {
-    decltype(term(count)) total{};
-    for (std::size_t index = team.rank(); index < count; index += team.size()) {
-        total = total + term(index);
-    }
-    return team.reduce(total, Plus{});
+    return fold(team, count, decltype(term(count)){}, Plus{}, term);
 }
 
 // Calls take(n, index) for the nth index under `count` that is wanted, and returns how

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "algorithm/floor_curve.h"
+#include "algorithm/stages/plateaus.h"
 
 #include "algorithm/thresholds.h"
 
@@ -17,9 +17,12 @@ run_start(std::size_t run, std::size_t runs, std::size_t channels)
 }
 
 // `run_powers` holds the mean power of each of `thresholds.valley_runs` runs.
-SPARSEFFT_STAGE void lower_to_valleys(FloorCurve& floor,
+template <class Team>
+SPARSEFFT_STAGE void lower_to_valleys(const Team& team,
+                                      FloorCurve& floor,
                                       const Thresholds& thresholds,
-                                      const double* run_powers)
+                                      const double* run_powers,
+                                      ScratchCurves& scratch)
 {
     // 6 dB, as for a wide band.
     constexpr double depth = 4;
@@ -27,40 +30,30 @@ SPARSEFFT_STAGE void lower_to_valleys(FloorCurve& floor,
     constexpr std::size_t reach = floor_knots / 16;
 
     const std::size_t runs = thresholds.valley_runs;
-    const auto first_run = [runs](std::size_t knot) { return knot * runs / floor_knots; };
-    const auto end_run = [runs](std::size_t knot) {
-        return divided_up((knot + 1) * runs, floor_knots);
+    const double highest = extreme_of(team, floor, Greatest{});
+    const auto level_of = [&](std::size_t run) {
+        return thresholds.valley_scale * run_powers[run];
     };
-
-    double lowest = floor[0];
-    double highest = 0;
-    for (std::size_t run = 0; run < runs; ++run) {
-        lowest = lesser(lowest, run_powers[run]);
-    }
-    for (const double level : floor) {
-        highest = greater(highest, level);
-    }
-    if (runs == 0 || highest <= depth * thresholds.valley_scale * lowest) {
+    if (highest <= depth * fold(team, runs, highest, Least{}, level_of)) {
         return;
     }
 
     // The quietest run between each knot and the next.
-    FloorCurve quietest;
-    for (std::size_t knot = 0; knot < floor_knots; ++knot) {
-        quietest[knot] = highest;
+    FloorCurve& quietest = scratch[0];
+    for_each(team, floor_knots, [&](std::size_t knot) {
         // A notch at 0 Hz is the receiver's own, and no gap between two signals.
         const bool at_zero = knot == 0 || knot + 1 == floor_knots;
-        for (std::size_t run = first_run(knot); run < end_run(knot) && !at_zero; ++run) {
-            quietest[knot] =
-                lesser(quietest[knot], thresholds.valley_scale * run_powers[run]);
+        const std::size_t end = at_zero ? 0 : divided_up((knot + 1) * runs, floor_knots);
+        quietest[knot] = highest;
+        for (std::size_t run = knot * runs / floor_knots; run < end; ++run) {
+            quietest[knot] = lesser(quietest[knot], level_of(run));
         }
-    }
-    remove_plateaus(quietest, reach);
-    for (std::size_t knot = 0; knot < floor_knots; ++knot) {
-        const double level =
-            greater(quietest[knot], quietest[(knot + floor_knots - 1) % floor_knots]);
+    });
+    remove_plateaus(team, quietest, reach, scratch[1]);
+    for_each(team, floor_knots, [&](std::size_t knot) {
+        const double level = greater(quietest[knot], quietest[(knot - 1) % floor_knots]);
         floor[knot] = floor[knot] > depth * level ? level : floor[knot];
-    }
+    });
 }
 
 } // namespace gr::sparsefft

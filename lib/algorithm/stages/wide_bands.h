@@ -3,7 +3,7 @@
 
 #include "algorithm/stages/chunk_memory.h"
 #include "algorithm/stages/joining.h"
-#include "algorithm/stages/team.h"
+#include "algorithm/stages/plateaus.h"
 
 namespace gr::sparsefft {
 
@@ -17,7 +17,8 @@ public:
     WideBands(const Team& team, const FloorCurve& floor, const ChunkMemory<Real>& memory)
         : d_team(team),
           d_floor(floor),
-          d_baseline(*memory.baseline),
+          d_baseline((*memory.curves)[0]),
+          d_scratch((*memory.curves)[1]),
           d_spectrum(memory.spectrum),
           d_bursts(memory.wide_bursts),
           d_ranges{ memory.wide_ranges, 0 }
@@ -27,16 +28,10 @@ public:
     // Ranges that rise and do not overlap.
     SPARSEFFT_STAGE List<ChannelRange> find()
     {
-        std::size_t lowest = 0;
-        double highest_level = 0;
-        for (std::size_t knot = 0; knot < floor_knots; ++knot) {
-            lowest = d_floor[knot] < d_floor[lowest] ? knot : lowest;
-            highest_level = greater(highest_level, d_floor[knot]);
-        }
-        if (highest_level > wide_contrast * d_floor[lowest]) {
+        const double lowest = extreme_of(d_team, d_floor, Least{});
+        if (extreme_of(d_team, d_floor, Greatest{}) > wide_contrast * lowest) {
             set_baseline();
-            d_ranges.size =
-                lead(d_team, [&] { return add_plateaus(static_cast<Channel>(lowest)); });
+            d_ranges.size = lead(d_team, [&] { return add_plateaus(lowest); });
             lower_floor();
         }
         d_ranges.size = lead(d_team, [this] {
@@ -63,18 +58,22 @@ private:
     {
         // 40% of the rate in all. Anything wider cannot be told from a receiver's filter.
         constexpr std::size_t reach = floor_knots * 2 / 10 + 1;
-        lead(d_team, [&] {
-            d_baseline = d_floor;
-            remove_plateaus(d_baseline, reach);
+        for_each(d_team, floor_knots, [this](std::size_t knot) {
+            d_baseline[knot] = d_floor[knot];
         });
+        remove_plateaus(d_team, d_baseline, reach, d_scratch);
     }
 
     // The baseline touches the floor at its lowest knot, so no run crosses that one.
-    SPARSEFFT_STAGE std::size_t add_plateaus(Channel lowest_knot)
+    SPARSEFFT_STAGE std::size_t add_plateaus(double lowest_level)
     {
         // The median finds an edge to within half of its window.
         constexpr Channel edge_knots = floor_knots / 16;
 
+        Channel lowest_knot = 0;
+        while (d_floor[static_cast<std::size_t>(lowest_knot)] > lowest_level) {
+            ++lowest_knot;
+        }
         const Channel end = lowest_knot + static_cast<Channel>(floor_knots);
         for (Channel knot = lowest_knot; knot < end; ++knot) {
             const Channel first = knot;
@@ -176,6 +175,7 @@ private:
     const Team& d_team;
     const FloorCurve& d_floor;
     FloorCurve& d_baseline;
+    FloorCurve& d_scratch;
     Spectrum<Real> d_spectrum;
     const Real* d_bursts;
     List<ChannelRange> d_ranges;

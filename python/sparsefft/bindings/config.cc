@@ -82,6 +82,11 @@ void assign(const char* option, py::handle value, std::optional<std::uint64_t>& 
     }
 }
 
+void assign(const char* option, py::handle value, std::optional<std::int64_t>& field)
+{
+    field = value.is_none() ? std::nullopt : std::optional(to_integer(option, value));
+}
+
 template <class Enum, class = std::enable_if_t<std::is_enum_v<Enum>>>
 void assign(const char* option, py::handle value, Enum& field)
 {
@@ -116,6 +121,20 @@ py::list option_names(py::handle type)
     return names;
 }
 
+// A MultiGPUConfig's groups are left out, since it has their options directly.
+py::dict options_of(py::handle config)
+{
+    py::dict options;
+    for (const py::handle name : option_names(py::type::of(config))) {
+        const py::object value = config.attr(name);
+        if (!py::isinstance<MultiGPUConfig>(config) ||
+            py::len(option_names(py::type::of(value))) == 0) {
+            options[name] = value;
+        }
+    }
+    return options;
+}
+
 template <class Config>
 Config with_keywords(const Config& config, const py::dict& options)
 {
@@ -139,15 +158,14 @@ py::class_<Config> bind_group(py::module_& module, const char* name, const char*
         [](const py::kwargs& options) { return with_keywords(Config{}, options); }));
     type.def("__repr__", [name](py::handle self) {
         py::list fields;
-        for (const py::handle option : option_names(py::type::of<Config>())) {
-            const py::object value = self.attr(option);
-            // A group's options are listed by themselves.
-            if (py::len(option_names(py::type::of(value))) == 0) {
-                fields.append(py::str("{}={}").format(option, value));
-            }
+        for (const auto& [option, value] : options_of(self)) {
+            fields.append(py::str("{}={}").format(option, value));
         }
         return py::str("{}({})").format(name, py::str(", ").attr("join")(fields));
     });
+    type.def(py::pickle(
+        [](const py::object& self) { return options_of(self); },
+        [](const py::dict& options) { return with_keywords(Config{}, options); }));
     return type;
 }
 
@@ -171,21 +189,19 @@ template <class Group>
 class GroupBinder
 {
 public:
-    GroupBinder(py::class_<MultiGPUConfig>& whole,
-                py::class_<Group> type,
-                const char* name,
-                Group MultiGPUConfig::*group)
-        : d_whole(whole), d_type(std::move(type)), d_group(group)
+    using Find = Group& (*)(MultiGPUConfig&);
+
+    GroupBinder(py::class_<MultiGPUConfig>& whole, py::class_<Group> type, Find group_of)
+        : d_whole(whole), d_type(std::move(type)), d_group_of(group_of)
     {
-        whole.def_readwrite(name, group);
     }
 
     template <class Field>
     GroupBinder& option(const char* name, Field Group::*field)
     {
-        const auto group = d_group;
+        const Find group_of = d_group_of;
         bind_flat(d_whole, name, [=](MultiGPUConfig& config) -> Field& {
-            return config.*group.*field;
+            return group_of(config).*field;
         });
         d_type.def_property(
             name,
@@ -193,7 +209,8 @@ public:
             [=](Group& self, py::handle value) {
                 py::dict change;
                 change[name] = value;
-                self.*field = with_options({}, change).*group.*field;
+                MultiGPUConfig changed = with_options({}, change);
+                self.*field = group_of(changed).*field;
             });
         return *this;
     }
@@ -201,8 +218,14 @@ public:
 private:
     py::class_<MultiGPUConfig>& d_whole;
     py::class_<Group> d_type;
-    Group MultiGPUConfig::*d_group;
+    Find d_group_of;
 };
+
+template <auto... members>
+auto& member_of(MultiGPUConfig& config)
+{
+    return (config.*....*members);
+}
 
 } // namespace
 
@@ -245,8 +268,12 @@ void bind_config(py::module_& module)
     auto targets =
         bind_group<SparseFFTConfig>(module, "SparseFFTConfig", "What to look for.");
     auto gpu = bind_group<GpuConfig>(module, "GpuConfig", "How the devices compute.");
+    auto memory = bind_group<GpuMemoryConfig>(
+        module, "GpuMemoryConfig", "How a GPU's memory is used.");
     auto fft =
-        bind_group<GpuFftConfig>(module, "GpuFftConfig", "How `values` is scaled.");
+        bind_group<GpuFftConfig>(module, "GpuFftConfig", "How the transforms are run.");
+    auto scheduler = bind_group<SchedulerMultiStreamOptions>(
+        module, "SchedulerMultiStreamOptions", "How a GPU's work is queued.");
     auto whole = bind_group<MultiGPUConfig>(
         module,
         "MultiGPUConfig",
@@ -260,25 +287,40 @@ void bind_config(py::module_& module)
         py::arg("fft_size"),
         "Raises ValueError unless a stream can have chunks of this size.");
 
-    GroupBinder(whole, targets, "base_config", &MultiGPUConfig::base_config)
+    using Whole = MultiGPUConfig;
+    whole.def_readwrite("base_config", &Whole::base_config)
+        .def_readwrite("gpu", &Whole::gpu)
+        .def_readwrite("fft", &Whole::fft)
+        .def_readwrite("scheduler", &Whole::scheduler);
+    gpu.def_readwrite("memory", &GpuConfig::memory);
+
+    GroupBinder<SparseFFTConfig>(whole, targets, member_of<&Whole::base_config>)
         .option("sparsity", &SparseFFTConfig::sparsity)
         .option("algorithm", &SparseFFTConfig::algorithm)
         .option("min_snr_db", &SparseFFTConfig::min_snr_db)
         .option("min_burst", &SparseFFTConfig::min_burst);
-    GroupBinder(whole, gpu, "gpu", &MultiGPUConfig::gpu)
+    GroupBinder<GpuConfig>(whole, gpu, member_of<&Whole::gpu>)
         .option("backend", &GpuConfig::backend)
         .option("enable_double_precision", &GpuConfig::enable_double_precision)
-        .option("random_seed", &GpuConfig::random_seed);
-    GroupBinder(whole, fft, "fft", &MultiGPUConfig::fft)
-        .option("normalization", &GpuFftConfig::normalization);
-    bind_flat(
-        whole, "max_devices", [](MultiGPUConfig & config) -> auto& {
-            return config.max_devices;
-        });
-    bind_flat(
-        whole, "chunk_overlap", [](MultiGPUConfig & config) -> auto& {
-            return config.chunk_overlap;
-        });
+        .option("random_seed", &GpuConfig::random_seed)
+        .option("threads_per_block", &GpuConfig::threads_per_block)
+        .option("use_fast_math", &GpuConfig::use_fast_math);
+    GroupBinder<GpuMemoryConfig>(
+        whole, memory, member_of<&Whole::gpu, &GpuConfig::memory>)
+        .option("max_memory_mb", &GpuMemoryConfig::max_memory_mb)
+        .option("pool_size_mb", &GpuMemoryConfig::pool_size_mb)
+        .option("enable_coalescing", &GpuMemoryConfig::enable_coalescing)
+        .option("use_unified_memory", &GpuMemoryConfig::use_unified_memory);
+    GroupBinder<GpuFftConfig>(whole, fft, member_of<&Whole::fft>)
+        .option("normalization", &GpuFftConfig::normalization)
+        .option("tile_size", &GpuFftConfig::tile_size)
+        .option("batch_size", &GpuFftConfig::batch_size)
+        .option("use_shared_memory", &GpuFftConfig::use_shared_memory);
+    GroupBinder<SchedulerMultiStreamOptions>(
+        whole, scheduler, member_of<&Whole::scheduler>)
+        .option("max_streams", &SchedulerMultiStreamOptions::max_streams);
+    bind_flat(whole, "max_devices", member_of<&Whole::max_devices>);
+    bind_flat(whole, "chunk_overlap", member_of<&Whole::chunk_overlap>);
 }
 
 } // namespace gr::sparsefft::python

@@ -199,8 +199,13 @@ void bind_engine(py::module_& module)
              &Engine::config,
              py::return_value_policy::copy,
              "A copy of the options.")
+        .def("get_gpu_problems",
+             &Engine::get_gpu_problems,
+             py::call_guard<py::gil_scoped_release>(),
+             "Why there is no GPU, or why one is left out.")
         .def("initialize",
              &Engine::initialize,
+             py::call_guard<py::gil_scoped_release>(),
              "Finds and selects devices, unless that is done.")
         .def(
             "plan",

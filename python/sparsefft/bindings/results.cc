@@ -37,6 +37,48 @@ auto formatted(const char* pattern)
     return [pattern](py::handle self) { return py::str(pattern).format(self); };
 }
 
+// Lets a worker process return a result. It is no format to keep results in.
+template <class Result>
+auto fields_of(Result& r)
+{
+    return std::tie(r.frequencies,
+                    r.amplitudes,
+                    r.snr_db,
+                    r.indices,
+                    r.values,
+                    r.estimated_sparsity,
+                    r.noise_db,
+                    r.floor_db,
+                    r.samples_read,
+                    r.min_snr_db,
+                    r.min_burst,
+                    r.computation_time);
+}
+
+template <class... Fields>
+void load(const py::handle values, std::tuple<Fields&...> fields)
+{
+    fields = values.cast<std::tuple<Fields...>>();
+}
+
+py::tuple pickled(const SparseFFTResult& result)
+{
+    return py::make_tuple(
+        fields_of(result), band_rows(result), static_cast<int>(result.algorithm));
+}
+
+SparseFFTResult unpickled(const py::tuple& state)
+{
+    SparseFFTResult result;
+    load(state[0], fields_of(result));
+    for (const auto& [low, high, power_db] :
+         state[1].cast<std::vector<std::array<double, 3>>>()) {
+        result.bands.push_back({ low, high, power_db });
+    }
+    result.algorithm = static_cast<Algorithm>(state[2].cast<int>());
+    return result;
+}
+
 void bind_result(py::module_& module)
 {
     using Result = SparseFFTResult;
@@ -69,6 +111,7 @@ void bind_result(py::module_& module)
         .def_readonly(
             "min_burst", &Result::min_burst, "The shortest burst that it is sure to see.")
         .def_readonly("computation_time", &Result::computation_time, "Seconds.")
+        .def(py::pickle(&pickled, &unpickled))
         .def(
             "__repr__",
             formatted(

@@ -5,9 +5,9 @@ import argparse
 
 from .. import MultiGPUSparseFFT
 
-SUMMARY = "list the devices that can run transforms"
+SUMMARY = "list the devices that can run transforms, and say why a GPU is missing"
 
-_ROW = "{:>5}  {:<8} {:<24} {:>12}  {}"
+_ROW = "{:>5}  {:<8} {:<28} {:>10} {:>10} {:>10}  {}"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,14 +15,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    print(_ROW.format("id", "backend", "name", "memory (GiB)", "available"))
-    for device in MultiGPUSparseFFT().get_devices():
+    engine = MultiGPUSparseFFT()
+    print(_ROW.format("id", "backend", "name", "capability", "GiB", "GiB free", "available"))
+    for device in engine.get_devices():
         print(
             _ROW.format(
                 device.device_id,
                 device.backend,
                 device.device_name,
+                "{}.{}".format(*device.compute_capability) if device.backend == "cuda" else "",
                 f"{device.memory_total / 2**30:.1f}",
+                f"{device.memory_free / 2**30:.1f}",
                 "yes" if device.is_available else "no",
             )
         )
+    for problem in engine.get_gpu_problems():
+        print(f"\nGPUs: {problem}")

@@ -20,8 +20,22 @@ _MEANINGS = {
     "max_devices": "the most devices to use; 0: all",
     "enable_double_precision": "compute in float64",
     "random_seed": "the same seed gives the same results",
+    "batch_size": "the most chunks that go to a device together",
+    "max_streams": "CUDA streams for each GPU",
+    "max_memory_mb": "the most MiB used on each GPU",
+    "pool_size_mb": "the most MiB that each GPU keeps for reuse",
+    "enable_coalescing": "one transfer each way for a batch on a GPU",
+    "use_unified_memory": "managed memory on a GPU",
+    "threads_per_block": "CUDA threads in a block",
+    "tile_size": "points that a CUDA block handles in the frame kernels",
+    "use_shared_memory": "a GPU's line search works in shared memory",
+    "use_fast_math": "a GPU's fast float32 sine and cosine",
 }
-_DEFAULT_TEXTS = {"min_burst": "to suit the file", "random_seed": "a new one each run"}
+_DEFAULT_TEXTS = {
+    "max_memory_mb": "half of what is free",
+    "min_burst": "to suit the file",
+    "random_seed": "a new one each run",
+}
 
 
 def number(text: str) -> int | float:
@@ -36,7 +50,7 @@ def add_engine_flags(parser: argparse.ArgumentParser) -> None:
         flag, default = "--" + name.replace("_", "-"), getattr(defaults, name)
         text = f"{meaning} (default: {_DEFAULT_TEXTS.get(name, default)})"
         if isinstance(default, bool):
-            group.add_argument(flag, action="store_true", default=None, help=meaning)
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
         elif isinstance(default, Enum):
             choices = [member.value for member in type(default)]
             group.add_argument(flag, choices=choices, help=text)

@@ -31,17 +31,46 @@ struct SparseFFTConfig {
     std::int64_t min_burst = 0;
 };
 
+//! How a GPU's memory is used. Sizes are in MiB, for each GPU.
+struct GpuMemoryConfig {
+    //! The most that one plan's buffers take. Without it, half of what is free.
+    std::optional<std::int64_t> max_memory_mb;
+    //! The most that is kept for reuse when a plan ends, pinned host memory included.
+    std::int64_t pool_size_mb = 512;
+    //! One transfer each way for a batch, not one for each chunk.
+    bool enable_coalescing = true;
+    //! Managed memory, which the driver can page out for other programs.
+    bool use_unified_memory = false;
+};
+
 //! How the devices compute.
 struct GpuConfig {
     Backend backend = Backend::automatic;
     bool enable_double_precision = false;
     //! Fixes the sampling patterns. Without it, each engine draws its own.
     std::optional<std::uint64_t> random_seed;
+    GpuMemoryConfig memory;
+    //! CUDA threads in a block. The kernels that fit lines and find bands use at most
+    //! 256.
+    std::int64_t threads_per_block = 256;
+    //! A GPU's fast sine and cosine in float32, after an exact reduction of the phase.
+    bool use_fast_math = false;
 };
 
 struct GpuFftConfig {
     //! Scales a result's `values`.
     Normalization normalization = Normalization::none;
+    //! Points that a CUDA block handles in the kernels that go over the frames.
+    std::int64_t tile_size = 256;
+    //! The most chunks that go to a device together.
+    std::int64_t batch_size = 8;
+    //! On a GPU, a line search that fits in shared memory works there.
+    bool use_shared_memory = true;
+};
+
+struct SchedulerMultiStreamOptions {
+    //! CUDA streams for each GPU, so that one batch's upload overlaps another's kernels.
+    std::int64_t max_streams = 4;
 };
 
 struct MultiGPUConfig {
@@ -52,6 +81,7 @@ struct MultiGPUConfig {
     std::int64_t max_devices = 0;
     //! Samples that consecutive chunks of a stream share.
     std::int64_t chunk_overlap = 0;
+    SchedulerMultiStreamOptions scheduler;
 };
 
 //! Throws std::invalid_argument, which names the option and what is allowed.

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace gr::sparsefft {
@@ -22,8 +23,8 @@ class Transformer;
  * for the latest length and sample type is kept. Every method is thread-safe, and
  * transforms on one engine take turns.
  *
- * A bad option or input throws std::invalid_argument, and a missing back end
- * std::runtime_error.
+ * A bad option or input throws std::invalid_argument, and a missing back end or a
+ * failed device std::runtime_error.
  */
 class MultiGPUSparseFFT
 {
@@ -39,6 +40,8 @@ public:
     void initialize();
     std::vector<GPUDeviceInfo> get_devices() const;
     std::vector<GPUDeviceInfo> get_selected_devices() const;
+    //! Why there is no GPU, or why one is left out. Empty if all is well.
+    std::vector<std::string> get_gpu_problems() const;
     PerformanceStats get_performance_stats() const;
     void reset_performance_history();
 

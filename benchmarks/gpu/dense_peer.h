@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "cuda/fft.h"
+#include "cuda/memory_pool.h"
+
+#include <complex>
+#include <cstddef>
+#include <vector>
+
+namespace gr::sparsefft::cuda {
+
+// What a sparse FFT on a GPU has to beat: batched cuFFT, planned beforehand, and a top-k
+// on the device. It is given every advantage. Its samples wait in pinned memory, it takes
+// no window, and it ranks only the strongest bin of each 1,024th of the spectrum.
+class DensePeer
+{
+public:
+    struct Times {
+        double whole_seconds;
+        double kernel_seconds;
+    };
+
+    // On the current GPU. `rows` holds the chunks back to back.
+    DensePeer(const std::vector<std::complex<float>>& rows,
+              std::size_t size,
+              unsigned top_count);
+
+    // For all the rows.
+    Times run();
+    // Of the last row in the last run, strongest first.
+    std::vector<unsigned> top_bins() const;
+
+private:
+    std::size_t d_size;
+    unsigned d_rows;
+    unsigned d_top_count;
+    std::shared_ptr<MemoryPool> d_pool = std::make_shared<MemoryPool>();
+    Fft d_fft;
+    MemoryPool::Allocation d_host_samples, d_samples, d_bins, d_work, d_peaks, d_top,
+        d_host_top;
+    Event d_uploaded = make_event();
+    Event d_computed = make_event();
+    Stream d_stream = make_stream();
+};
+
+} // namespace gr::sparsefft::cuda

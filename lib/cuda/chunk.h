@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/stages/chunk_memory.h"
+#include "algorithm/thresholds.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// What the kernels share: one chunk's memory on the GPU, and the settings of a plan.
+namespace gr::sparsefft::cuda {
+
+inline constexpr unsigned warp_threads = 32;
+// A team's kernels need more registers than a larger block could have.
+inline constexpr unsigned most_team_threads = 256;
+inline constexpr std::size_t shared_search_bytes = 16384;
+
+// What goes up for a chunk: this, and then the gathered samples.
+struct alignas(256) Upload {
+    std::uint64_t pattern;
+};
+
+// What comes down: this, and then the strongest lines. Further bands are fetched if any.
+struct alignas(Line) Download {
+    static constexpr std::size_t usual_bands = 64;
+
+    std::uint32_t is_finite;
+    std::uint32_t lines_found;
+    std::uint32_t band_count;
+    double mean_noise;
+    FloorCurve floor;
+    std::array<Band, usual_bands> bands;
+};
+
+// What one kernel tells the next. The host launches every pass without looking, and the
+// kernels of a pass that a chunk does not need return at once.
+struct Progress {
+    FloorCurve measured_floor;
+    std::array<double, most_valley_runs> run_powers;
+    double strongest;
+    unsigned group_count;
+    unsigned line_count;
+    bool is_searching;
+};
+
+struct Settings {
+    Plan plan;
+    Thresholds thresholds;
+    unsigned tile_size = 0;
+    unsigned frame_threads = 0;
+    unsigned team_threads = 0;
+    // The blocks that share a chunk's groups, and the threads of each.
+    unsigned fit_blocks = 0;
+    unsigned fit_threads = 0;
+    // The most points that a line search holds in shared memory.
+    std::size_t shared_search_points = 0;
+    bool fast_math = false;
+
+    // No chunk has more lines to send down.
+    constexpr std::size_t reported_lines() const
+    {
+        return plan.sparsity < most_lines(plan) ? plan.sparsity : most_lines(plan);
+    }
+};
+
+template <class Real>
+struct Chunk {
+    // Before the lines are fitted, `residual` is free to hold the windowed frames.
+    ChunkMemory<Real> memory;
+    const Upload* upload = nullptr;
+    Download* download = nullptr;
+    Progress* progress = nullptr;
+    Real* original_power = nullptr;
+    // For each fitting block: two series, and a grid for searches beyond shared memory.
+    Real* series = nullptr;
+    Phasor<Real>* grids = nullptr;
+
+    // As ChunkMemory::lay_out(). The caller sets `upload` and `download`.
+    template <class Provide>
+    void lay_out(const Settings& settings, Provide provide)
+    {
+        const Plan& plan = settings.plan;
+        memory.lay_out(plan, provide);
+        memory.frames = {
+            nullptr, plan.frame_count, plan.frame_size, plan.columns(), plan.columns()
+        };
+        provide(memory.frames.values, plan.frame_count * plan.columns());
+        provide(progress, 1);
+        provide(original_power, plan.frame_size);
+        if (plan.algorithm != Algorithm::dense) {
+            provide(series, settings.fit_blocks * (4 * plan.frame_count));
+            if (plan.widest_search() > settings.shared_search_points) {
+                provide(grids, settings.fit_blocks * plan.widest_search());
+            }
+        }
+    }
+};
+
+// Every kernel's argument. A block works on chunks[blockIdx.y].
+template <class Real>
+struct Work : Settings {
+    const Chunk<Real>* chunks = nullptr;
+    unsigned chunk_count = 0;
+    Real* window = nullptr;
+    int pass = 1;
+};
+
+} // namespace gr::sparsefft::cuda

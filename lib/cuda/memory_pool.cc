@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "cuda/memory_pool.h"
+
+#include "cuda/runtime.h"
+
+#include <algorithm>
+
+namespace gr::sparsefft::cuda {
+namespace {
+
+cudaError_t allocate(MemoryKind kind, std::size_t bytes, void** address)
+{
+    if (kind == MemoryKind::pinned) {
+        return cudaMallocHost(address, bytes);
+    }
+    return kind == MemoryKind::managed
+               ? cudaMallocManaged(address, bytes, cudaMemAttachGlobal)
+               : cudaMalloc(address, bytes);
+}
+
+} // namespace
+
+void* MemoryPool::reuse(MemoryKind kind, std::size_t bytes)
+{
+    const std::lock_guard lock(d_mutex);
+    const auto block = std::find_if(d_kept.begin(), d_kept.end(), [=](const Block& kept) {
+        return kept.kind == kind && kept.bytes == bytes;
+    });
+    if (block == d_kept.end()) {
+        return nullptr;
+    }
+    void* address = block->address;
+    d_kept_bytes -= bytes;
+    d_kept.erase(block);
+    return address;
+}
+
+MemoryPool::Allocation
+MemoryPool::take(MemoryKind kind, std::size_t bytes, std::size_t keep_bytes)
+{
+    void* address = reuse(kind, bytes);
+    if (address == nullptr) {
+        cudaError_t status = allocate(kind, bytes, &address);
+        if (status == cudaErrorMemoryAllocation) {
+            trim(0);
+            status = allocate(kind, bytes, &address);
+        }
+        check(status,
+              kind == MemoryKind::pinned ? "allocating pinned memory"
+                                         : "allocating GPU memory");
+    }
+    return { static_cast<std::byte*>(address),
+             [pool = shared_from_this(), kind, bytes, keep_bytes](std::byte* memory) {
+                 {
+                     const std::lock_guard lock(pool->d_mutex);
+                     // What cannot be kept goes first, and takes nothing else with it.
+                     pool->d_kept.insert(bytes > keep_bytes ? pool->d_kept.begin()
+                                                            : pool->d_kept.end(),
+                                         { kind, bytes, memory });
+                     pool->d_kept_bytes += bytes;
+                 }
+                 pool->trim(keep_bytes);
+             } };
+}
+
+std::size_t MemoryPool::available_bytes() const
+{
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+    const std::lock_guard lock(d_mutex);
+    for (const Block& block : d_kept) {
+        free += block.kind == MemoryKind::device ? block.bytes : 0;
+    }
+    return free;
+}
+
+// An address names its GPU, so none has to be current.
+void MemoryPool::trim(std::size_t keep_bytes) noexcept
+{
+    const std::lock_guard lock(d_mutex);
+    for (; d_kept_bytes > keep_bytes; d_kept.pop_front()) {
+        const Block& block = d_kept.front();
+        check_quietly(block.kind == MemoryKind::pinned ? cudaFreeHost(block.address)
+                                                       : cudaFree(block.address),
+                      "freeing memory");
+        d_kept_bytes -= block.bytes;
+    }
+}
+
+} // namespace gr::sparsefft::cuda

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "algorithm/stages/series.h"
+#include "cuda/team.h"
+
+#include <cmath>
+
+namespace gr::sparsefft::cuda {
+
+// exp(2 pi i turns). Float32 cannot hold millions of turns, so whole ones come off first.
+template <class Real>
+__device__ Phasor<Real> turned(double turns, bool fast_math)
+{
+    const auto half_turns = static_cast<Real>(2 * (turns - std::rint(turns)));
+    Phasor<Real> result{};
+    if constexpr (std::is_same_v<Real, double>) {
+        sincospi(half_turns, &result.im, &result.re);
+    } else if (fast_math) {
+        __sincosf(static_cast<float>(pi) * half_turns, &result.im, &result.re);
+    } else {
+        sincospif(half_turns, &result.im, &result.re);
+    }
+    return result;
+}
+
+// The loops over the frames that algorithm/stages/series.h asks of a team. A frame always
+// falls to the same thread, so only a series that others read needs a barrier.
+template <class Real>
+struct SeriesLoops : Block {
+    bool fast_math = false;
+
+    template <class Visit>
+    __device__ static void for_own_frames(Series<Real> series, Visit visit)
+    {
+        SPARSEFFT_ROLLED
+        for (unsigned frame = threadIdx.x; frame < series.size; frame += blockDim.x) {
+            visit(frame);
+        }
+    }
+
+    __device__ static void
+    load(const Frames<Real>& frames, std::size_t index, Series<Real> out)
+    {
+        for_own_frames(out,
+                       [&](unsigned frame) { out.set(frame, frames.at(frame, index)); });
+    }
+
+    __device__ void turn(double position, const double* times, Series<Real> out) const
+    {
+        for_own_frames(out, [&](unsigned frame) {
+            out.set(frame, turned<Real>(position * times[frame], fast_math));
+        });
+    }
+
+    __device__ static double
+    add(Series<Real> values, Phasor<Real> weight, Series<Real> turning)
+    {
+        Real energy = 0;
+        for_own_frames(values, [&](unsigned frame) {
+            const Phasor<Real> value = values[frame] + weight * turning[frame];
+            values.set(frame, value);
+            energy += value.power();
+        });
+        return reduce(energy, Plus{}) / static_cast<Real>(values.size);
+    }
+
+    __device__ static void
+    unturn(Series<Real> values, Series<Real> turning, Series<Real> out)
+    {
+        for_own_frames(out, [&](unsigned frame) {
+            out.set(frame, values[frame] * turning[frame].conjugate());
+        });
+        sync();
+    }
+
+    __device__ static Moments<double>
+    moments(Series<Real> values, Series<Real> turning, const Real* offsets)
+    {
+        // Sums go over to float64 after this many terms, as on the CPU.
+        constexpr unsigned run_terms = 64;
+        Moments<double> total{};
+        Moments<Real> part{};
+        unsigned terms = 0;
+        for_own_frames(values, [&](unsigned frame) {
+            part = part + Moments<Real>::of(values[frame] * turning[frame].conjugate(),
+                                            offsets[frame]);
+            if (++terms % run_terms == 0) {
+                total = total + part;
+                part = {};
+            }
+        });
+        return Moments<double>{} + reduce(part + total, Plus{});
+    }
+
+    // By the calling thread alone.
+    __device__ static Phasor<double>
+    total(Series<Real> values, std::size_t first, std::size_t end)
+    {
+        Phasor<Real> total{};
+        for (std::size_t frame = first; frame < end; ++frame) {
+            total = total + values[frame];
+        }
+        return total.template as<double>();
+    }
+};
+
+} // namespace gr::sparsefft::cuda

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "cuda/bench.h"
+
+namespace gr::sparsefft::test {
+namespace {
+
+const auto samples = Scene(256).line(0.1, 0).noise(-30).complex64();
+
+std::vector<int> ids_of(const std::vector<GPUDeviceInfo>& devices)
+{
+    std::vector<int> ids;
+    ids.reserve(devices.size());
+    for (const GPUDeviceInfo& device : devices) {
+        ids.push_back(device.device_id);
+    }
+    return ids;
+}
+
+TEST(gpus_are_described_as_the_driver_says_and_auto_takes_them)
+{
+    stand_in::Machine machine;
+    machine.gpus = 2;
+    const Bench bench(machine);
+    const MultiGPUSparseFFT engine;
+    const GPUDeviceInfo gpu = engine.get_devices().at(1);
+    CHECK(gpu.backend == Backend::cuda && gpu.device_name == "Stand-in" &&
+          gpu.is_available);
+    CHECK(gpu.compute_capability == std::pair(8, 1) && gpu.compute_units == 20);
+    CHECK(gpu.memory_total == machine.memory_bytes &&
+          gpu.memory_free == gpu.memory_total);
+    CHECK(ids_of(engine.get_selected_devices()) == std::vector{ 0, 1 });
+    CHECK(engine.get_gpu_problems().empty() && bench.warnings().empty());
+}
+
+TEST(the_cpu_back_end_never_calls_cuda)
+{
+    const Bench bench;
+    MultiGPUConfig config;
+    config.gpu.backend = Backend::cpu;
+    CHECK_COUNT(MultiGPUSparseFFT(config).sparse_fft(samples).frequencies.size(), 1);
+    CHECK_COUNT(stand_in::take_counts().calls, 0);
+}
+
+TEST(without_a_driver_auto_takes_the_cpu_and_cuda_says_why)
+{
+    stand_in::Machine machine;
+    machine.gpus = 0;
+    const Bench bench(machine);
+    CHECK(MultiGPUSparseFFT().get_selected_devices().at(0).backend == Backend::cpu);
+    CHECK(is_refused<std::runtime_error>(
+        "no driver", [] { MultiGPUSparseFFT(gpu_config()).initialize(); }));
+    CHECK(bench.warnings().empty());
+}
+
+TEST(a_gpu_that_answers_wrongly_or_is_too_old_is_left_out)
+{
+    stand_in::Machine machine;
+    machine.gpus = 3;
+    machine.faulty_gpu = 0;
+    machine.old_gpu = 2;
+    const Bench bench(machine);
+    MultiGPUSparseFFT engine(gpu_config());
+    CHECK(ids_of(engine.get_selected_devices()) == std::vector{ 1 });
+    CHECK(!engine.get_devices().at(0).is_available);
+    CHECK(holds(bench.warnings(), "GPU 0 is left out") &&
+          holds(bench.warnings(), "wrongly"));
+    CHECK(holds(engine.get_gpu_problems().at(0), "compute capability 6.1"));
+    CHECK_NEAR(engine.sparse_fft(samples).frequencies.at(0), 0.1, 1e-4);
+}
+
+TEST(a_crashed_gpu_is_an_error_that_names_it)
+{
+    const Bench bench;
+    MultiGPUSparseFFT engine(gpu_config());
+    engine.sparse_fft(samples);
+    stand_in::crash_gpu(0);
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        CHECK(is_refused<std::runtime_error>("GPU 0: ",
+                                             [&] { engine.sparse_fft(samples); }));
+    }
+    CHECK(!engine.get_devices().at(0).is_available);
+}
+
+// Fails each call in turn of whatever `life` does, until it has no more to fail.
+template <class Life>
+void check_every_failure_is_noticed(const Bench& bench, Life life)
+{
+    for (std::size_t doomed = 1;; ++doomed) {
+        const std::size_t warned = bench.warnings().size();
+        stand_in::take_counts();
+        stand_in::fail_call(doomed);
+        const bool has_thrown = is_refused<std::runtime_error>("", life);
+        stand_in::fail_call(0);
+        const bool was_noticed = has_thrown || bench.warnings().size() > warned;
+        if (stand_in::take_counts().calls < doomed) {
+            CHECK(!was_noticed && doomed > 5);
+            return;
+        }
+        CHECK(was_noticed);
+        const stand_in::Holdings left = stand_in::holdings();
+        CHECK_COUNT(left.gpu_bytes + left.pinned_bytes + left.handles, 0);
+    }
+}
+
+TEST(no_call_fails_unnoticed_or_leaks)
+{
+    const Bench bench;
+    MultiGPUConfig config = gpu_config();
+    config.scheduler.max_streams = 2;
+    config.fft.batch_size = 1;
+    config.gpu.memory.pool_size_mb = 0;
+    MultiGPUSparseFFT keeper(config);
+    keeper.initialize();
+    check_every_failure_is_noticed(bench, [&] {
+        CHECK_COUNT(MultiGPUSparseFFT(config).sparse_fft(samples).frequencies.size(), 1);
+    });
+}
+
+TEST(a_failure_while_finding_gpus_is_a_problem_and_not_an_error)
+{
+    for (std::size_t doomed = 1; doomed <= 60; ++doomed) {
+        const Bench bench;
+        stand_in::fail_call(doomed);
+        const MultiGPUSparseFFT engine;
+        CHECK(!engine.get_gpu_problems().empty() || !bench.warnings().empty());
+        CHECK(!engine.get_selected_devices().empty());
+    }
+}
+
+TEST(an_engine_goes_on_after_a_failed_batch)
+{
+    const Bench bench;
+    MultiGPUSparseFFT engine(gpu_config());
+    const SparseFFTResult first = engine.sparse_fft(samples);
+    stand_in::fail_call(10);
+    CHECK(is_refused<std::runtime_error>(
+        "injected", [&] { engine.sparse_fft(Scene(256).complex64()); }));
+    CHECK(are_identical(engine.sparse_fft(samples), first));
+}
+
+} // namespace
+} // namespace gr::sparsefft::test

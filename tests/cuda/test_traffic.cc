@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "cuda/bench.h"
+
+#include <gnuradio/sparsefft/engine/chunk_stream.h>
+
+namespace gr::sparsefft::test {
+namespace {
+
+TEST(only_the_frames_go_up_and_only_the_results_come_down)
+{
+    constexpr std::size_t size = 1U << 22U;
+    const Scene scene = Scene(size).lines(50, -10, 20).noise(0);
+    const auto samples = scene.complex64();
+    const Bench bench;
+    MultiGPUConfig config = gpu_config();
+    config.base_config = { 60, Algorithm::automatic, -10 };
+    config.scheduler.max_streams = 1;
+    MultiGPUSparseFFT engine(config);
+    engine.sparse_fft(samples);
+
+    stand_in::take_counts();
+    const SparseFFTResult result = engine.sparse_fft(samples);
+    const stand_in::Counts counts = stand_in::take_counts();
+    std::cout << " [" << counts.bytes_up << " bytes up, " << counts.bytes_down
+              << " down]";
+    CHECK_COUNT(score(scene, result).missed + score(scene, result).invented, 0);
+    CHECK(counts.bytes_up > 0 && counts.bytes_up <= size * sizeof(samples[0]) * 6 / 100);
+    CHECK(counts.bytes_down > 0 && counts.bytes_down < (64U << 10U));
+    // Nothing is made, and the host waits for nothing, on the way.
+    CHECK_COUNT(counts.allocations + counts.fft_plans, 0);
+    CHECK_COUNT(counts.pageable_copies + counts.stream_waits, 0);
+}
+
+TEST(a_second_plan_takes_its_memory_from_the_pool)
+{
+    const Bench bench;
+    const auto samples = Scene(4096).line(0.1, 0).complex64();
+    MultiGPUSparseFFT keeper(gpu_config());
+    MultiGPUSparseFFT(gpu_config()).sparse_fft(samples);
+    stand_in::take_counts();
+    CHECK_COUNT(keeper.sparse_fft(samples).frequencies.size(), 1);
+    CHECK_COUNT(stand_in::take_counts().allocations, 0);
+}
+
+TEST(a_stream_keeps_every_gpu_busy_and_its_order)
+{
+    constexpr std::size_t size = 1024;
+    constexpr std::size_t chunks = 40;
+    stand_in::Machine machine;
+    machine.gpus = 3;
+    const Bench bench(machine);
+    MultiGPUSparseFFT engine(gpu_config());
+    ChunkStream stream(engine, size, SampleType::complex64);
+    Scene scene(chunks * size);
+    for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+        scene.burst(0.01 * static_cast<double>(chunk), 0, chunk * size, size);
+    }
+
+    stand_in::take_counts();
+    CHECK_COUNT(stream.feed(scene.noise(-30).complex64()), chunks * size);
+    for (std::size_t chunk = 0; chunk < chunks; ++chunk, stream.pop()) {
+        const ChunkReport* report = stream.front(std::chrono::seconds(100));
+        CHECK_NEAR(
+            report->result.frequencies.at(0), 0.01 * static_cast<double>(chunk), 1e-4);
+    }
+    CHECK_COUNT(stand_in::take_counts().busy_streams.size(), 3);
+    CHECK_COUNT(engine.get_performance_stats().size(), 3);
+}
+
+} // namespace
+} // namespace gr::sparsefft::test

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "stand_in/state.h"
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <vector>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(address, bytes)
+#endif
+
+using namespace stand_in;
+
+namespace {
+
+constexpr std::size_t address_space_bytes = std::size_t{ 2 } << 30U;
+constexpr std::size_t alignment = 256;
+// New memory reads as NaN, and as a huge index.
+constexpr int garbage = 0xff;
+
+// Allocations by their address, each with its size.
+struct Allocations : std::map<const std::byte*, std::size_t> {
+    bool hold(const void* address, std::size_t bytes) const
+    {
+        const auto* first = static_cast<const std::byte*>(address);
+        const auto after = upper_bound(first);
+        return after != begin() &&
+               first + bytes <= std::prev(after)->first + std::prev(after)->second;
+    }
+};
+
+// One range of addresses, so that one call can open or close all of it.
+struct GpuMemory {
+    std::byte* base =
+        static_cast<std::byte*>(mmap(nullptr,
+                                     address_space_bytes,
+                                     PROT_NONE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                                     -1,
+                                     0));
+    Allocations allocations;
+    std::size_t used_bytes = 0;
+
+    // With a gap behind it, in which AddressSanitizer sees an overrun.
+    static std::size_t footprint(std::size_t bytes)
+    {
+        return (bytes / alignment + 2) * alignment;
+    }
+
+    std::byte* first_fit(std::size_t bytes) const
+    {
+        std::byte* place = base + alignment;
+        for (const auto& [address, size] : allocations) {
+            if (place + footprint(bytes) <= address) {
+                break;
+            }
+            place = base + (address - base) + footprint(size);
+        }
+        return place;
+    }
+};
+
+std::map<int, GpuMemory> gpu_memories;
+Allocations pinned;
+
+cudaError_t allocate(const Call& call, void** address, std::size_t bytes)
+{
+    GpuMemory& memory = gpu_memories[current_gpu()];
+    if (call.status() != cudaSuccess || bytes == 0) {
+        return bytes == 0 ? cudaErrorInvalidValue : call.status();
+    }
+    if (memory.used_bytes + bytes > state().machine.memory_bytes) {
+        return cudaErrorMemoryAllocation;
+    }
+    std::byte* place = memory.first_fit(bytes);
+    ASAN_POISON_MEMORY_REGION(place - alignment, GpuMemory::footprint(bytes) + alignment);
+    ASAN_UNPOISON_MEMORY_REGION(place, bytes);
+    expose_memory(current_gpu(), true);
+    std::memset(place, garbage, bytes);
+    expose_memory(current_gpu(), false);
+    memory.allocations[place] = bytes;
+    memory.used_bytes += bytes;
+    state().holdings.gpu_bytes += bytes;
+    ++state().counts.allocations;
+    *address = place;
+    return cudaSuccess;
+}
+
+} // namespace
+
+void stand_in::expose_memory(int gpu, bool is_exposed)
+{
+    mprotect(gpu_memories[gpu].base,
+             address_space_bytes,
+             is_exposed ? PROT_READ | PROT_WRITE : PROT_NONE);
+}
+
+bool stand_in::is_on_gpu(const void* address, std::size_t bytes, int gpu)
+{
+    return gpu_memories[gpu].allocations.hold(address, bytes);
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total)
+{
+    const Call call;
+    *total = state().machine.memory_bytes;
+    *free = *total - gpu_memories[current_gpu()].used_bytes;
+    return call.status();
+}
+
+cudaError_t cudaMalloc(void** address, std::size_t bytes)
+{
+    return allocate(Call(), address, bytes);
+}
+
+// The back end never touches it from the host, so it can be kept like the rest.
+cudaError_t cudaMallocManaged(void** address, std::size_t bytes, unsigned /*flags*/)
+{
+    const Call call;
+    state().counts.managed_bytes += bytes;
+    return allocate(call, address, bytes);
+}
+
+cudaError_t cudaFree(void* address)
+{
+    const Call call;
+    for (auto& [gpu, memory] : gpu_memories) {
+        if (auto allocation =
+                memory.allocations.extract(static_cast<std::byte*>(address))) {
+            ASAN_POISON_MEMORY_REGION(address, allocation.mapped());
+            memory.used_bytes -= allocation.mapped();
+            state().holdings.gpu_bytes -= allocation.mapped();
+            return call.is_doomed() ? cudaErrorUnknown : cudaSuccess;
+        }
+    }
+    return cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMallocHost(void** address, std::size_t bytes)
+{
+    const Call call;
+    if (call.status() == cudaSuccess) {
+        *address = std::memset(
+            ::operator new(bytes, std::align_val_t(alignment)), garbage, bytes);
+        pinned[static_cast<std::byte*>(*address)] = bytes;
+        state().holdings.pinned_bytes += bytes;
+        ++state().counts.allocations;
+    }
+    return call.status();
+}
+
+cudaError_t cudaFreeHost(void* address)
+{
+    const Call call;
+    const auto allocation = pinned.extract(static_cast<std::byte*>(address));
+    if (!allocation) {
+        return cudaErrorInvalidValue;
+    }
+    state().holdings.pinned_bytes -= allocation.mapped();
+    ::operator delete(address, std::align_val_t(alignment));
+    return call.is_doomed() ? cudaErrorUnknown : cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to,
+                            const void* from,
+                            std::size_t bytes,
+                            cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    const Call call;
+    const bool is_upload = kind == cudaMemcpyHostToDevice;
+    if (!is_on_gpu(is_upload ? to : from, bytes, stream->gpu)) {
+        return cudaErrorInvalidValue;
+    }
+    if (call.status(stream->gpu) != cudaSuccess) {
+        return call.status(stream->gpu);
+    }
+    Counts& counts = state().counts;
+    (is_upload ? counts.bytes_up : counts.bytes_down) += bytes;
+    ++(is_upload ? counts.uploads : counts.downloads);
+    stream->waiting.emplace_back([=] { std::memcpy(to, from, bytes); });
+    if (!pinned.hold(is_upload ? from : to, bytes)) {
+        ++counts.pageable_copies;
+        run(*stream, stream->waiting.size());
+    }
+    return cudaSuccess;
+}

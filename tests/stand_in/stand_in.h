@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+
+// A stand-in for CUDA, on which the back end's own sources run as plain C++. It is for
+// tests alone. It finds faults of logic, barriers, bounds and the use of the API, and
+// says nothing of speed or of what nvcc and a real card make of the code.
+//
+// - A block's threads are fibres, with real barriers.
+// - A GPU's memory can be touched only while one of that GPU's streams runs.
+// - A stream does nothing until it is waited for.
+namespace stand_in {
+
+struct Machine {
+    // With none, the driver is missing.
+    int gpus = 1;
+    std::size_t memory_bytes = std::size_t{ 1 } << 30U;
+    // The order in which blocks, warps and threads take their turns.
+    bool reversed = false;
+    // The GPU whose FFTs come out wrong, and the one that is too old.
+    int faulty_gpu = -1;
+    int old_gpu = -1;
+};
+
+struct Counts {
+    std::size_t calls = 0;
+    std::size_t bytes_up = 0;
+    std::size_t bytes_down = 0;
+    std::size_t uploads = 0;
+    std::size_t downloads = 0;
+    std::size_t pageable_copies = 0;
+    std::size_t stream_waits = 0;
+    std::size_t allocations = 0;
+    std::size_t managed_bytes = 0;
+    std::size_t fft_plans = 0;
+    std::size_t fast_sines = 0;
+    // The largest grid that was launched.
+    unsigned most_blocks_across = 0;
+    unsigned most_blocks_down = 0;
+    std::set<unsigned> block_sizes;
+    // For each GPU, the streams on which kernels were launched.
+    std::map<int, std::set<const void*>> busy_streams;
+};
+
+// What is alive now.
+struct Holdings {
+    std::size_t gpu_bytes = 0;
+    std::size_t pinned_bytes = 0;
+    std::size_t handles = 0;
+};
+
+// No engine may exist. It also makes the stand-in the engine's plugin.
+void set_machine(const Machine& machine);
+
+// Returns the counts since the last call.
+Counts take_counts();
+Holdings holdings();
+
+// That many calls from now, one fails. At 0, none does.
+void fail_call(std::size_t calls_from_now);
+// As after a kernel's fault: every later call on that GPU fails, except to free.
+void crash_gpu(int gpu);
+
+} // namespace stand_in

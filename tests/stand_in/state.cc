@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "stand_in/state.h"
+
+#include "engine/gpu_plugin.h"
+
+#include <dlfcn.h>
+
+#include <utility>
+
+namespace stand_in {
+namespace {
+
+std::mutex mutex;
+
+} // namespace
+
+State& state()
+{
+    static State the_state;
+    return the_state;
+}
+
+int& current_gpu()
+{
+    thread_local int gpu = 0;
+    return gpu;
+}
+
+Call::Call() : d_lock(mutex)
+{
+    ++state().counts.calls;
+    d_is_doomed = state().calls_until_failure > 0 && --state().calls_until_failure == 0;
+}
+
+cudaError_t Call::status(int gpu) const
+{
+    if (d_is_doomed) {
+        return cudaErrorUnknown;
+    }
+    return state().crashed_gpus.count(gpu) > 0 ? cudaErrorLaunchFailure : cudaSuccess;
+}
+
+void set_machine(const Machine& machine)
+{
+    const std::lock_guard lock(mutex);
+    state() = { machine, {}, state().holdings, 0, {} };
+    Dl_info library{};
+    dladdr(reinterpret_cast<void*>(&set_machine), &library);
+    gr::sparsefft::set_gpu_plugin(library.dli_fname);
+}
+
+Counts take_counts()
+{
+    const std::lock_guard lock(mutex);
+    return std::exchange(state().counts, {});
+}
+
+Holdings holdings()
+{
+    const std::lock_guard lock(mutex);
+    return state().holdings;
+}
+
+void fail_call(std::size_t calls_from_now)
+{
+    const std::lock_guard lock(mutex);
+    state().calls_until_failure = calls_from_now;
+}
+
+void crash_gpu(int gpu)
+{
+    const std::lock_guard lock(mutex);
+    state().crashed_gpus.insert(gpu);
+}
+
+} // namespace stand_in
+
+using namespace stand_in;
+
+const char* cudaGetErrorString(cudaError_t error)
+{
+    static const std::map<cudaError_t, const char*> names{
+        { cudaErrorMemoryAllocation, "out of memory" },
+        { cudaErrorInsufficientDriver, "no driver" },
+        { cudaErrorLaunchFailure, "the GPU has crashed" },
+        { cudaErrorUnknown, "an injected error" },
+    };
+    return names.count(error) > 0 ? names.at(error) : "a misuse of the API";
+}
+
+cudaError_t cudaGetDeviceCount(int* count)
+{
+    const Call call;
+    if (call.is_doomed() || state().machine.gpus == 0) {
+        return call.is_doomed() ? cudaErrorUnknown : cudaErrorInsufficientDriver;
+    }
+    *count = state().machine.gpus;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device)
+{
+    const Call call;
+    const Machine& machine = state().machine;
+    *properties = {
+        "Stand-in", machine.memory_bytes, device == machine.old_gpu ? 6 : 8, 1, 20, 1024
+    };
+    return call.is_doomed() ? cudaErrorUnknown : cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device)
+{
+    const Call call;
+    *device = current_gpu();
+    return call.is_doomed() ? cudaErrorUnknown : cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    const Call call;
+    if (call.is_doomed() || device < 0 || device >= state().machine.gpus) {
+        return call.is_doomed() ? cudaErrorUnknown : cudaErrorInvalidDevice;
+    }
+    current_gpu() = device;
+    return cudaSuccess;
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "stand_in/stand_in.h"
+
+#include <cuda_runtime.h>
+
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <mutex>
+
+// The stand-in's insides.
+
+struct StandInStream {
+    int gpu;
+    std::deque<std::function<void()>> waiting;
+};
+
+namespace stand_in {
+
+struct State {
+    Machine machine;
+    Counts counts;
+    Holdings holdings;
+    std::size_t calls_until_failure = 0;
+    std::set<int> crashed_gpus;
+};
+
+// Guarded by a Call.
+State& state();
+int& current_gpu();
+
+// Held by every function of the API, so that one thread at a time is inside.
+class Call
+{
+public:
+    Call();
+    // Whether this is the call that is to fail.
+    bool is_doomed() const { return d_is_doomed; }
+    // The same, or its GPU has crashed.
+    cudaError_t status(int gpu = current_gpu()) const;
+
+private:
+    std::unique_lock<std::mutex> d_lock;
+    bool d_is_doomed = false;
+};
+
+// Runs the oldest `count` of a stream's operations.
+void run(StandInStream& stream, std::size_t count);
+
+// threads.cc
+void run_grid(const std::function<void()>& thread, dim3 blocks, dim3 threads);
+
+// memory.cc
+void expose_memory(int gpu, bool is_exposed);
+bool is_on_gpu(const void* address, std::size_t bytes, int gpu);
+
+} // namespace stand_in

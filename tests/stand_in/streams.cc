@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "stand_in/state.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+using namespace stand_in;
+using Clock = std::chrono::steady_clock;
+
+struct StandInEvent {
+    // What the latest cudaEventRecord() captured.
+    struct Mark {
+        StandInStream* stream;
+        std::optional<Clock::time_point> time;
+        bool was_queried = false;
+    };
+
+    int gpu;
+    std::shared_ptr<Mark> mark;
+};
+
+void stand_in::run(StandInStream& stream, std::size_t count)
+{
+    if (count == 0) {
+        return;
+    }
+    expose_memory(stream.gpu, true);
+    for (; count > 0; --count, stream.waiting.pop_front()) {
+        stream.waiting.front()();
+    }
+    expose_memory(stream.gpu, false);
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/)
+{
+    const Call call;
+    if (call.status() == cudaSuccess) {
+        *stream = new StandInStream{ current_gpu(), {} };
+        ++state().holdings.handles;
+    }
+    return call.status();
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+{
+    const Call call;
+    ++state().counts.stream_waits;
+    run(*stream, stream->waiting.size());
+    return call.status(stream->gpu);
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream)
+{
+    const Call call;
+    // A real stream would go on, and use memory that its owner is about to free.
+    const bool was_idle = stream->waiting.empty();
+    delete stream;
+    --state().holdings.handles;
+    return call.is_doomed() || !was_idle ? cudaErrorUnknown : cudaSuccess;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event)
+{
+    const Call call;
+    if (call.status() == cudaSuccess) {
+        *event = new StandInEvent{ current_gpu(), nullptr };
+        ++state().holdings.handles;
+    }
+    return call.status();
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+{
+    const Call call;
+    if (event->gpu != stream->gpu) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (call.status(stream->gpu) == cudaSuccess) {
+        event->mark = std::make_shared<StandInEvent::Mark>(
+            StandInEvent::Mark{ stream, std::nullopt });
+        stream->waiting.emplace_back([mark = event->mark] { mark->time = Clock::now(); });
+    }
+    return call.status(stream->gpu);
+}
+
+// The first query of an event finds nothing done. Asking again counts as waiting.
+cudaError_t cudaEventQuery(cudaEvent_t event)
+{
+    const Call call;
+    StandInEvent::Mark* mark = event->mark.get();
+    if (call.status(event->gpu) != cudaSuccess || mark == nullptr || mark->time) {
+        return call.status(event->gpu);
+    }
+    if (!std::exchange(mark->was_queried, true)) {
+        return cudaErrorNotReady;
+    }
+    expose_memory(event->gpu, true);
+    for (auto& waiting = mark->stream->waiting; !mark->time; waiting.pop_front()) {
+        waiting.front()();
+    }
+    expose_memory(event->gpu, false);
+    return cudaSuccess;
+}
+
+cudaError_t
+cudaEventElapsedTime(float* milliseconds, cudaEvent_t first, cudaEvent_t second)
+{
+    const Call call;
+    if (!first->mark || !second->mark) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    const auto start = first->mark->time;
+    const auto end = second->mark->time;
+    if (!start || !end) {
+        return cudaErrorNotReady;
+    }
+    *milliseconds = std::chrono::duration<float, std::milli>(*end - *start).count();
+    return call.status(first->gpu);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    const Call call;
+    delete event;
+    --state().holdings.handles;
+    return call.is_doomed() ? cudaErrorUnknown : cudaSuccess;
+}
+
+cudaError_t
+queue_kernel(std::function<void()> thread, dim3 blocks, dim3 threads, cudaStream_t stream)
+{
+    const Call call;
+    if (stream == nullptr || stream->gpu != current_gpu()) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (blocks.x == 0 || blocks.y == 0 || blocks.y > 65535 || threads.x == 0 ||
+        threads.x > 1024 || threads.x % 32 != 0 || threads.y != 1) {
+        return cudaErrorInvalidConfiguration;
+    }
+    if (call.status() == cudaSuccess) {
+        Counts& counts = state().counts;
+        counts.most_blocks_across = std::max(counts.most_blocks_across, blocks.x);
+        counts.most_blocks_down = std::max(counts.most_blocks_down, blocks.y);
+        counts.block_sizes.insert(threads.x);
+        counts.busy_streams[stream->gpu].insert(stream);
+        stream->waiting.emplace_back(
+            [=, thread = std::move(thread)] { run_grid(thread, blocks, threads); });
+    }
+    return call.status();
+}
