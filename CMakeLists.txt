@@ -41,6 +41,8 @@ if(ENABLE_PYTHON)
   add_subdirectory(python/sparsefft)
   add_subdirectory(grc)
   add_subdirectory(apps)
+  # All that users run, without the tests.
+  add_custom_target(module DEPENDS sparsefft_python $<TARGET_NAME_IF_EXISTS:sparsefft-cuda>)
 endif()
 if(ENABLE_TESTING)
   enable_testing()

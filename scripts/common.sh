@@ -43,13 +43,14 @@ install_packages() {
     "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Builds the named targets, or everything.
+# Builds the named target, or everything.
 build_module() {
     install_packages "${packages[@]}"
     if [ ! -f "$build/build.ninja" ] && [ ! -f "$build/Makefile" ]; then
-        cmake -S "$root" -B "$build" -G Ninja
+        # shellcheck disable=SC2086
+        cmake -S "$root" -B "$build" -G Ninja ${SPARSEFFT_CMAKE_OPTIONS:-}
     fi
-    cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$@"}
+    cmake --build "$build" --parallel "$(nproc)" --target "${1:-all}"
 }
 
 # Runs a Python module of this checkout, under the interpreter that GNU Radio uses.

@@ -124,6 +124,28 @@ TEST(a_batch_on_all_devices_equals_single_transforms_on_one)
     }
 }
 
+TEST(no_tuning_option_changes_the_lines)
+{
+    const Scene scene = Scene(size).lines(6, -10, 30).noise(0);
+    for (const Algorithm algorithm : algorithms) {
+        MultiGPUConfig config = config_for(algorithm);
+        const SparseFFTResult usual =
+            MultiGPUSparseFFT(config).sparse_fft(scene.complex64());
+        config.gpu.memory = { 64, 0, false, true };
+        config.gpu.threads_per_block = algorithm == Algorithm::pruned ? 32 : 1024;
+        config.gpu.use_fast_math = true;
+        config.fft = { Normalization::none, 1500, 1, false };
+        const SparseFFTResult tuned =
+            MultiGPUSparseFFT(config).sparse_fft(scene.complex64());
+        CHECK_COUNT(tuned.frequencies.size(), 6);
+        for (std::size_t line = 0; line < 6; ++line) {
+            CHECK_NEAR(std::abs(tuned.amplitudes[line] / usual.amplitudes.at(line) - 1.0),
+                       0,
+                       1e-4);
+        }
+    }
+}
+
 TEST(a_reader_is_asked_only_for_the_frames)
 {
     struct Reader : SampleReader {

@@ -7,6 +7,7 @@
 #include <fftw3.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <vector>
 
 using namespace stand_in;

@@ -43,7 +43,11 @@ struct GpuMemory {
                                      -1,
                                      0));
     Allocations allocations;
+    // Those not yet filled with garbage. Opening the range for each would be slow.
+    Allocations fresh;
     std::size_t used_bytes = 0;
+
+    GpuMemory() { madvise(base, address_space_bytes, MADV_HUGEPAGE); }
 
     // With a gap behind it, in which AddressSanitizer sees an overrun.
     static std::size_t footprint(std::size_t bytes)
@@ -79,9 +83,7 @@ cudaError_t allocate(const Call& call, void** address, std::size_t bytes)
     std::byte* place = memory.first_fit(bytes);
     ASAN_POISON_MEMORY_REGION(place - alignment, GpuMemory::footprint(bytes) + alignment);
     ASAN_UNPOISON_MEMORY_REGION(place, bytes);
-    expose_memory(current_gpu(), true);
-    std::memset(place, garbage, bytes);
-    expose_memory(current_gpu(), false);
+    memory.fresh[place] = bytes;
     memory.allocations[place] = bytes;
     memory.used_bytes += bytes;
     state().holdings.gpu_bytes += bytes;
@@ -94,9 +96,14 @@ cudaError_t allocate(const Call& call, void** address, std::size_t bytes)
 
 void stand_in::expose_memory(int gpu, bool is_exposed)
 {
-    mprotect(gpu_memories[gpu].base,
+    GpuMemory& memory = gpu_memories[gpu];
+    mprotect(memory.base,
              address_space_bytes,
              is_exposed ? PROT_READ | PROT_WRITE : PROT_NONE);
+    for (const auto& [address, bytes] : memory.fresh) {
+        std::memset(memory.base + (address - memory.base), garbage, bytes);
+    }
+    memory.fresh.clear();
 }
 
 bool stand_in::is_on_gpu(const void* address, std::size_t bytes, int gpu)
@@ -132,6 +139,7 @@ cudaError_t cudaFree(void* address)
         if (auto allocation =
                 memory.allocations.extract(static_cast<std::byte*>(address))) {
             ASAN_POISON_MEMORY_REGION(address, allocation.mapped());
+            memory.fresh.erase(allocation.key());
             memory.used_bytes -= allocation.mapped();
             state().holdings.gpu_bytes -= allocation.mapped();
             return call.is_doomed() ? cudaErrorUnknown : cudaSuccess;

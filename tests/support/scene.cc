@@ -184,6 +184,9 @@ MultiGPUConfig config_for(Algorithm algorithm)
     config.gpu.backend = tested_backend();
     config.base_config.algorithm = algorithm;
     config.base_config.sparsity = 64;
+    // Enough for a batch to take every path, and quick to set up.
+    config.scheduler.max_streams = 2;
+    config.fft.batch_size = 3;
     config.gpu.random_seed = 1;
     return config;
 }
