@@ -46,17 +46,13 @@ Fft::Fft(std::size_t size, std::size_t rows, SampleType type) : d_type(type)
 {
     // The work area comes from the pool, so that it counts towards max_memory_mb.
     check_fft(cufftSetAutoAllocation(d_handle.plan, 0), "cufftSetAutoAllocation");
-    // Without embeddings the rows lie back to back, and the strides are not read.
+    // Without embeddings, the rows lie back to back.
     auto points = static_cast<long long>(size);
+ const long long columns = is_real(type) ? points / 2 + 1 : points;
     check_fft(cufftMakePlanMany64(d_handle.plan,
                                   1,
                                   &points,
-                                  nullptr,
-                                  1,
-                                  0,
-                                  nullptr,
-                                  1,
-                                  0,
+                                  nullptr, 1, points, nullptr, 1, columns,
                                   transform_of(type),
                                   static_cast<long long>(rows),
                                   &d_work_bytes),
