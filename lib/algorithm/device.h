@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,11 @@ public:
     std::vector<Task*> tasks;
 };
 
+// A device has too little memory for even one chunk of a plan.
+struct NoRoom : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
 // A GPU or one CPU core, shared by every engine in the process. All of it is thread-safe.
 // A result depends on the plan, the pattern and the samples, never on its batch.
 class Device
@@ -60,8 +66,11 @@ public:
     virtual ~Device() = default;
 
     virtual GPUDeviceInfo info() const = 0;
+    // The part of that which never changes, without asking a driver.
+    virtual GPUDeviceInfo identity() const { return info(); }
 
-    // Does all the planning and allocation that the plan's chunks will need.
+    // Does all the planning and allocation that the plan's chunks will need, or throws
+    // NoRoom.
     virtual std::unique_ptr<Workspace> prepare(const Plan& plan,
                                                const MultiGPUConfig& config) = 0;
 

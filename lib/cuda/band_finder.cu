@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "algorithm/stages/band_finder.h"
+#include "algorithm/stages/floor_median.h"
 #include "cuda/team.h"
 
 namespace gr::sparsefft::cuda {
@@ -15,15 +16,25 @@ SPARSEFFT_KERNEL(score_cells, most_threads)
     const ChunkMemory<Real>& memory = chunk.memory;
     const ChannelScorer<Real> scorer(work.thresholds);
     const std::size_t channels = cell_channels(work.plan);
-    for_each_in_tile(work, work.plan.frame_size / channels, [&](unsigned cell) {
+    const std::size_t size = work.plan.frame_size;
+    for_each_in_tile(work, divided_up(size, channels), [&](unsigned cell) {
+        const std::size_t end = (cell + 1) * channels;
         Real score = 0;
-        for (std::size_t index = cell * channels; index < (cell + 1) * channels;
-             ++index) {
+        for (std::size_t index = cell * channels; index < lesser(end, size); ++index) {
+            // The lines of real input have been taken out of the positive frequencies
+            // alone.
+            if (const std::size_t column = memory.frames.column_of(index);
+                column != index) {
+                memory.spectrum.power[index] = memory.spectrum.power[column];
+            }
             score +=
                 scorer(memory.spectrum.power[index], memory.spectrum.background[index]);
         }
-        const bool has_burst = work.plan.seeks_bursts && memory.narrow_bursts[cell] > 0;
-        memory.cell_scores[cell] = has_burst ? scorer.bonus : score;
+        if (end <= size) {
+            const bool has_burst =
+                work.plan.seeks_bursts && memory.narrow_bursts[cell] > 0;
+            memory.cell_scores[cell] = has_burst ? scorer.bonus : score;
+        }
     });
 }
 
@@ -41,16 +52,27 @@ SPARSEFFT_KERNEL(find, most_team_threads)
     for_each(team, lesser(bands.size, Download::usual_bands), [&](std::size_t index) {
         download.bands[index] = bands[index];
     });
+    store(team, download.band_count, static_cast<std::uint32_t>(bands.size));
+}
 
+template <class Real>
+SPARSEFFT_KERNEL(sum_noise, most_team_threads)
+{
+    const Block team;
+    const Chunk<Real>& chunk = work.chunks[blockIdx.y];
+    if (chunk.download->is_finite == 0) {
+        return;
+    }
     const Spectrum<Real> spectrum = chunk.memory.spectrum;
-    const auto lowest = static_cast<Real>(extreme_of(team, download.floor, Least{}));
-    const double noise = sum(team, spectrum.size, [&](std::size_t index) -> double {
-        return noise_of(spectrum, index, lowest);
-    });
-    lead(team, [&] {
-        download.band_count = static_cast<std::uint32_t>(bands.size);
-        download.mean_noise = noise / static_cast<double>(spectrum.size);
-    });
+    const auto lowest =
+        static_cast<Real>(extreme_of(team, chunk.download->floor, Least{}));
+    const std::size_t first = knot_start(blockIdx.x, spectrum.size);
+    const std::size_t count = knot_start(blockIdx.x + 1, spectrum.size) - first;
+    store(team,
+          chunk.progress->noise_sums[blockIdx.x],
+          sum(team, count, [&](std::size_t index) -> double {
+              return noise_of(spectrum, first + index, lowest);
+          }));
 }
 
 } // namespace
@@ -58,9 +80,12 @@ SPARSEFFT_KERNEL(find, most_team_threads)
 template <class Real>
 void find_bands(const Work<Real>& work, const Stream& stream)
 {
-    launch_tiles(
-        score_cells<Real>, work.plan.frame_size / cell_channels(work.plan), work, stream);
+    launch_tiles(score_cells<Real>,
+                 divided_up(work.plan.frame_size, cell_channels(work.plan)),
+                 work,
+                 stream);
     launch_teams(find<Real>, work, stream);
+    launch_knots(sum_noise<Real>, work, stream);
 }
 
 SPARSEFFT_INSTANTIATE_STAGE(find_bands);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "algorithm/stages/chunk_memory.h"
+#include "algorithm/stages/detection.h"
 #include "algorithm/thresholds.h"
 
 #include <array>
@@ -37,6 +37,9 @@ struct alignas(Line) Download {
 // kernels of a pass that a chunk does not need return at once.
 struct Progress {
     FloorCurve measured_floor;
+    // Of the channels from each knot to the next.
+    FloorCurve strongest_powers;
+    FloorCurve noise_sums;
     std::array<double, most_valley_runs> run_powers;
     double strongest;
     unsigned group_count;
@@ -57,6 +60,16 @@ struct Settings {
     std::size_t shared_search_points = 0;
     bool fast_math = false;
 
+    // No two groups start in one span of channels, or end in one.
+    constexpr std::size_t span_channels() const
+    {
+        return static_cast<std::size_t>(group_gap(plan)) + 1;
+    }
+    constexpr std::size_t spans() const
+    {
+        return (plan.frame_size - 1) / span_channels() + 1;
+    }
+
     // No chunk has more lines to send down.
     constexpr std::size_t reported_lines() const
     {
@@ -72,6 +85,8 @@ struct Chunk {
     Download* download = nullptr;
     Progress* progress = nullptr;
     Real* original_power = nullptr;
+    // For each span of channels, whether any may be active.
+    bool* is_span_active = nullptr;
     // For each fitting block: two series, and a grid for searches beyond shared memory.
     Real* series = nullptr;
     Phasor<Real>* grids = nullptr;
@@ -88,6 +103,7 @@ struct Chunk {
         provide(memory.frames.values, plan.frame_count * plan.columns());
         provide(progress, 1);
         provide(original_power, plan.frame_size);
+        provide(is_span_active, settings.spans());
         if (plan.algorithm != Algorithm::dense) {
             provide(series, settings.fit_blocks * (4 * plan.frame_count));
             if (plan.widest_search() > settings.shared_search_points) {

@@ -56,6 +56,8 @@ public:
         return info;
     }
 
+    GPUDeviceInfo identity() const override { return d_info; }
+
     std::unique_ptr<Workspace> prepare(const Plan& plan,
                                        const MultiGPUConfig& config) override
     {

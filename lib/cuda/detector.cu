@@ -5,8 +5,6 @@
 #include "algorithm/stages/valleys.h"
 #include "cuda/team.h"
 
-#include <limits>
-
 namespace gr::sparsefft::cuda {
 namespace {
 
@@ -14,12 +12,8 @@ namespace {
 template <class Real>
 __device__ bool begin_chunk(const Work<Real>& work, const Chunk<Real>& chunk)
 {
-    const Spectrum<Real> spectrum = chunk.memory.spectrum;
-    const Real strongest =
-        fold(Block{}, spectrum.size, Real{ 0 }, Greatest{}, [&](std::size_t index) {
-            const Real power = spectrum.power[index];
-            return is_workable(power) ? power : std::numeric_limits<Real>::max();
-        });
+    const auto strongest = static_cast<Real>(
+        extreme_of(Block{}, chunk.progress->strongest_powers, Greatest{}));
     lead(Block{}, [&] {
         chunk.progress->strongest = strongest;
         chunk.download->is_finite = is_workable(strongest) ? 1 : 0;
@@ -30,7 +24,7 @@ __device__ bool begin_chunk(const Work<Real>& work, const Chunk<Real>& chunk)
     return is_workable(strongest);
 }
 
-// Returns whether the floor has fallen anywhere since the last pass.
+// Returns whether it is the first, or has fallen anywhere since the last pass.
 template <class Real>
 __device__ bool adopt_floor(const Work<Real>& work, const Chunk<Real>& chunk)
 {
@@ -42,101 +36,112 @@ __device__ bool adopt_floor(const Work<Real>& work, const Chunk<Real>& chunk)
                      chunk.progress->run_powers.data(),
                      *chunk.memory.curves);
     const unsigned fallen = sum(Block{}, floor_knots, [&](std::size_t knot) {
-        return work.pass > 1 && has_fallen(floor[knot], measured[knot]) ? 1U : 0U;
+        return work.pass == 1 || has_fallen(floor[knot], measured[knot]) ? 1U : 0U;
     });
     for_each(
         Block{}, floor_knots, [&](std::size_t knot) { floor[knot] = measured[knot]; });
     return fallen > 0;
 }
 
-// Ends the last pass, and returns whether there is to be another. If so, the lines are
-// back in the spectrum.
 template <class Real>
-__device__ bool begin_later_pass(const Work<Real>& work, const Chunk<Real>& chunk)
+SPARSEFFT_KERNEL(decide, most_team_threads)
 {
-    const Frames<Real> frames = chunk.memory.frames;
-    Real* power = chunk.memory.spectrum.power;
-    for_each(Block{}, frames.channels - frames.columns, [&](std::size_t step) {
-        power[frames.columns + step] = power[frames.column_of(frames.columns + step)];
-    });
-    if (!lines_raise_floor(work.plan, chunk.progress->line_count) ||
-        !adopt_floor(work, chunk) || work.pass > most_passes) {
-        return false;
+    const Chunk<Real>& chunk = work.chunks[blockIdx.y];
+    if (work.pass > 1 && !chunk.progress->is_searching) {
+        return;
     }
-    for_each(Block{}, frames.channels, [&](std::size_t index) {
-        power[index] = chunk.original_power[index];
+    const bool has_new_floor =
+        work.pass == 1 ? begin_chunk(work, chunk)
+                       : lines_raise_floor(work.plan, chunk.progress->line_count);
+    const bool is_searching =
+        has_new_floor && adopt_floor(work, chunk) && work.pass <= most_passes;
+    store(Block{}, chunk.progress->is_searching, is_searching);
+    for_each(Block{}, is_searching ? work.spans() : 0, [&](std::size_t span) {
+        chunk.is_span_active[span] = false;
     });
-    return true;
 }
 
+// Puts the last pass's lines back, and sets the background, all but its leakage.
 template <class Real>
-__device__ void set_background(const Work<Real>& work, const Chunk<Real>& chunk)
+SPARSEFFT_KERNEL(spread, most_threads)
 {
+    const Chunk<Real>& chunk = work.chunks[blockIdx.y];
+    if (!chunk.progress->is_searching) {
+        return;
+    }
     const Spectrum<Real> spectrum = chunk.memory.spectrum;
-    const FloorCurve& floor = chunk.download->floor;
-    const double strongest = chunk.progress->strongest;
-    const double rounding = rounding_level<Real>(work.thresholds, strongest);
-    for_each(Block{}, spectrum.size, [&](std::size_t index) {
-        const auto level =
-            static_cast<Real>(level_after(floor, knot_before(index, spectrum.size)));
+    const auto rounding = static_cast<Real>(
+        rounding_level<Real>(work.thresholds, chunk.progress->strongest));
+    for_each_in_tile(work, spectrum.size, [&](unsigned index) {
+        const auto level = static_cast<Real>(
+            level_after(chunk.download->floor, knot_before(index, spectrum.size)));
+        spectrum.power[index] = chunk.original_power[index];
         spectrum.floor[index] = level;
-        spectrum.background[index] = level + static_cast<Real>(rounding);
+        spectrum.background[index] = level + rounding;
+        // Threads that race here all write the same.
+        if (spectrum.is_above(work.thresholds.active, index)) {
+            chunk.is_span_active[index / work.span_channels()] = true;
+        }
     });
-    add_leakage(
-        Block{}, chunk.memory, extreme_of(Block{}, floor, Least{}) + rounding, strongest);
 }
 
-// The nth active channel with a gap before it starts the group that the nth with a gap
-// after it ends.
+// The active channel in a span that has a gap to one side, or -1.
 template <class Real>
-__device__ void find_groups(const Work<Real>& work, const Chunk<Real>& chunk)
+__device__ Channel
+edge_in(const Work<Real>& work, const Chunk<Real>& chunk, std::size_t span, Channel side)
 {
     const Spectrum<Real> spectrum = chunk.memory.spectrum;
     const auto is_active = [&](Channel channel) {
         return channel >= 0 && channel < static_cast<Channel>(spectrum.size) &&
                spectrum.is_above(work.thresholds.active, channel);
     };
-    List<ChannelRange> groups{ chunk.memory.groups, 0 };
-    for (Channel side = -1; side <= 1; side += 2) {
-        groups.size = select(
-            Block{},
-            spectrum.size,
-            [&](std::size_t index) {
-                bool is_edge = is_active(static_cast<Channel>(index));
-                for (Channel step = 1; is_edge && step <= group_gap(work.plan); ++step) {
-                    is_edge = !is_active(static_cast<Channel>(index) + side * step);
-                }
-                return is_edge;
-            },
-            [&](std::size_t nth, std::size_t index) {
-                (side < 0 ? groups[nth].first : groups[nth].last) =
-                    static_cast<Channel>(index);
-            });
+    // Only the outermost can have the gap.
+    const Channel gap = group_gap(work.plan);
+    Channel edge =
+        static_cast<Channel>(span * work.span_channels()) + (side < 0 ? 0 : gap);
+    Channel left = chunk.is_span_active[span] ? gap + 1 : 0;
+    for (; left > 0 && !is_active(edge); --left) {
+        edge -= side;
     }
-    lead(Block{}, [&] {
-        close_circle(work.plan, groups);
-        chunk.progress->group_count = static_cast<unsigned>(groups.size);
-        chunk.progress->line_count = 0;
-    });
+    bool has_gap = left > 0;
+    for (Channel step = 1; has_gap && step <= gap; ++step) {
+        has_gap = !is_active(edge + side * step);
+    }
+    return has_gap ? edge : -1;
 }
 
+// The nth channel with a gap before it starts the group that the nth with a gap after it
+// ends.
 template <class Real>
-SPARSEFFT_KERNEL(begin_pass, most_team_threads)
+SPARSEFFT_KERNEL(find_groups, most_team_threads)
 {
+    const Block team;
     const Chunk<Real>& chunk = work.chunks[blockIdx.y];
-    if (work.pass > 1 && !chunk.progress->is_searching) {
+    Progress& progress = *chunk.progress;
+    if (!progress.is_searching) {
         return;
     }
-    const bool is_searching =
-        work.pass == 1 ? begin_chunk(work, chunk) : begin_later_pass(work, chunk);
-    store(Block{}, chunk.progress->is_searching, is_searching);
-    if (is_searching) {
-        if (work.pass == 1) {
-            adopt_floor(work, chunk);
-        }
-        set_background(work, chunk);
-        find_groups(work, chunk);
+    const double lowest = extreme_of(team, chunk.download->floor, Least{}) +
+                          rounding_level<Real>(work.thresholds, progress.strongest);
+    add_leakage(team, chunk.memory, lowest, progress.strongest);
+
+    List<ChannelRange> groups{ chunk.memory.groups, 0 };
+    SPARSEFFT_ROLLED
+    for (Channel side = -1; side <= 1; side += 2) {
+        groups.size = select(
+            team,
+            work.spans(),
+            [&](std::size_t span) { return edge_in(work, chunk, span, side) >= 0; },
+            [&](std::size_t nth, std::size_t span) {
+                (side < 0 ? groups[nth].first : groups[nth].last) =
+                    edge_in(work, chunk, span, side);
+            });
     }
+    lead(team, [&] {
+        close_circle(work.plan, groups);
+        progress.group_count = static_cast<unsigned>(groups.size);
+        progress.line_count = 0;
+    });
 }
 
 } // namespace
@@ -144,7 +149,11 @@ SPARSEFFT_KERNEL(begin_pass, most_team_threads)
 template <class Real>
 void detect(const Work<Real>& work, const Stream& stream)
 {
-    launch_teams(begin_pass<Real>, work, stream);
+    launch_teams(decide<Real>, work, stream);
+    if (work.pass <= most_passes) {
+        launch_tiles(spread<Real>, work.plan.frame_size, work, stream);
+        launch_teams(find_groups<Real>, work, stream);
+    }
 }
 
 SPARSEFFT_INSTANTIATE_STAGE(detect);

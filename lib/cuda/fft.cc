@@ -3,8 +3,14 @@
 
 #include "core/message.h"
 
+#include <atomic>
+#include <cstdlib>
+
 namespace gr::sparsefft::cuda {
 namespace {
+
+// A static engine is destroyed after cuFFT has shut down, and must then leave it alone.
+std::atomic<bool> is_exiting{ false };
 
 std::string failure(cufftResult status, const char* call)
 {
@@ -37,6 +43,9 @@ Fft::Handle::Handle() { check_fft(cufftCreate(&plan), "cufftCreate"); }
 
 Fft::Handle::~Handle()
 {
+    if (is_exiting) {
+        return;
+    }
     if (const cufftResult status = cufftDestroy(plan); status != CUFFT_SUCCESS) {
         warn(failure(status, "cufftDestroy"));
     }
@@ -48,15 +57,21 @@ Fft::Fft(std::size_t size, std::size_t rows, SampleType type) : d_type(type)
     check_fft(cufftSetAutoAllocation(d_handle.plan, 0), "cufftSetAutoAllocation");
     // Without embeddings, the rows lie back to back.
     auto points = static_cast<long long>(size);
- const long long columns = is_real(type) ? points / 2 + 1 : points;
+    const long long columns = is_real(type) ? points / 2 + 1 : points;
     check_fft(cufftMakePlanMany64(d_handle.plan,
                                   1,
                                   &points,
-                                  nullptr, 1, points, nullptr, 1, columns,
+                                  nullptr,
+                                  1,
+                                  points,
+                                  nullptr,
+                                  1,
+                                  columns,
                                   transform_of(type),
                                   static_cast<long long>(rows),
                                   &d_work_bytes),
               "cufftMakePlanMany64");
+    [[maybe_unused]] static const int once = std::atexit([] { is_exiting = true; });
 }
 
 void Fft::attach(const Stream& stream, void* work_area) const

@@ -22,13 +22,20 @@ __device__ std::uint64_t rank_of(const Line& line)
 }
 
 template <class Real>
-SPARSEFFT_KERNEL(pick, most_team_threads)
+SPARSEFFT_KERNEL(summarise, most_team_threads)
 {
     const Block team;
     const Chunk<Real>& chunk = work.chunks[blockIdx.y];
     if (chunk.download->is_finite == 0) {
         return;
     }
+    const double noise = sum(team, floor_knots, [&](std::size_t knot) {
+        return chunk.progress->noise_sums[knot];
+    });
+    store(team,
+          chunk.download->mean_noise,
+          noise / static_cast<double>(work.plan.frame_size));
+
     const List<Line> lines{ chunk.memory.lines, chunk.progress->line_count };
     for_each(team, lines.size, [&](std::size_t index) {
         if (!to_reported(work.plan, lines[index])) {
@@ -71,11 +78,11 @@ SPARSEFFT_KERNEL(pick, most_team_threads)
 } // namespace
 
 template <class Real>
-void pick_strongest_lines(const Work<Real>& work, const Stream& stream)
+void finish_download(const Work<Real>& work, const Stream& stream)
 {
-    launch_teams(pick<Real>, work, stream);
+    launch_teams(summarise<Real>, work, stream);
 }
 
-SPARSEFFT_INSTANTIATE_STAGE(pick_strongest_lines);
+SPARSEFFT_INSTANTIATE_STAGE(finish_download);
 
 } // namespace gr::sparsefft::cuda

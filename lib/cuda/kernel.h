@@ -47,6 +47,18 @@ void launch_tiles(void (*kernel)(Work<Real>),
     launch(kernel, dim3(tiles, work.chunk_count), work.frame_threads, work, stream);
 }
 
+// A team for each knot of each chunk. Only a large frame is work for more than one warp.
+template <class Real>
+void launch_knots(void (*kernel)(Work<Real>),
+                  const Work<Real>& work,
+                  const Stream& stream)
+{
+    constexpr std::size_t large_frame = 1U << 18U;
+    const unsigned threads =
+        work.plan.frame_size < large_frame ? warp_threads : work.team_threads;
+    launch(kernel, dim3(floor_knots, work.chunk_count), threads, work, stream);
+}
+
 // One team for each chunk.
 template <class Real>
 void launch_teams(void (*kernel)(Work<Real>),

@@ -4,6 +4,7 @@
 #include "cuda/runtime.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gr::sparsefft::cuda {
 namespace {
@@ -13,9 +14,19 @@ cudaError_t allocate(MemoryKind kind, std::size_t bytes, void** address)
     if (kind == MemoryKind::pinned) {
         return cudaMallocHost(address, bytes);
     }
-    return kind == MemoryKind::managed
-               ? cudaMallocManaged(address, bytes, cudaMemAttachGlobal)
-               : cudaMalloc(address, bytes);
+    if (kind == MemoryKind::device) {
+        return cudaMalloc(address, bytes);
+    }
+    cudaError_t status = cudaMallocManaged(address, bytes, cudaMemAttachGlobal);
+    // Until it is touched it counts as free, and the next plan would be promised it too.
+    if (status == cudaSuccess &&
+        (status = cudaMemset(*address, 0, bytes)) == cudaSuccess) {
+        status = cudaStreamSynchronize(nullptr);
+    }
+    if (status != cudaSuccess && *address != nullptr) {
+        check_quietly(cudaFree(std::exchange(*address, nullptr)), "cudaFree");
+    }
+    return status;
 }
 
 } // namespace

@@ -3,6 +3,8 @@
 #include "algorithm/stages/valleys.h"
 #include "cuda/team.h"
 
+#include <limits>
+
 namespace gr::sparsefft::cuda {
 namespace {
 
@@ -46,6 +48,21 @@ __device__ double median_level(const Thresholds& thresholds,
         thresholds, median, below, count_under(median + 1) - below);
 }
 
+// NaN counts as too strong to work with.
+template <class Real>
+__device__ double strongest_after(const Spectrum<Real>& spectrum, std::size_t knot)
+{
+    const std::size_t first = knot_start(knot, spectrum.size);
+    return fold(Block{},
+                knot_start(knot + 1, spectrum.size) - first,
+                Real{ 0 },
+                Greatest{},
+                [&](std::size_t index) {
+                    const Real power = spectrum.power[first + index];
+                    return is_workable(power) ? power : std::numeric_limits<Real>::max();
+                });
+}
+
 // A block for each knot, which also takes its share of the runs.
 template <class Real>
 SPARSEFFT_KERNEL(measure, most_team_threads)
@@ -60,6 +77,12 @@ SPARSEFFT_KERNEL(measure, most_team_threads)
     store(team,
           progress.measured_floor[blockIdx.x],
           median_level(work.thresholds, chunk.memory, blockIdx.x));
+
+    if (work.pass == 1) {
+        store(team,
+              progress.strongest_powers[blockIdx.x],
+              strongest_after(chunk.memory.spectrum, blockIdx.x));
+    }
 
     const std::size_t runs = work.thresholds.valley_runs;
     for (std::size_t run = blockIdx.x; run < runs; run += gridDim.x) {
@@ -78,11 +101,7 @@ SPARSEFFT_KERNEL(measure, most_team_threads)
 template <class Real>
 void measure_floor(const Work<Real>& work, const Stream& stream)
 {
-    // One warp soon counts a window. Only the runs of a large frame are work for more.
-    constexpr std::size_t large_frame = 1U << 18U;
-    const unsigned threads =
-        work.plan.frame_size < large_frame ? warp_threads : work.team_threads;
-    launch(measure<Real>, dim3(floor_knots, work.chunk_count), threads, work, stream);
+    launch_knots(measure<Real>, work, stream);
 }
 
 SPARSEFFT_INSTANTIATE_STAGE(measure_floor);

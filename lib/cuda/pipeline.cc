@@ -151,7 +151,7 @@ void Pipeline<Real>::queue_stages()
         }
     }
     find_bands(d_work, d_stream);
-    pick_strongest_lines(d_work, d_stream);
+    finish_download(d_work, d_stream);
 }
 
 template <class Real>

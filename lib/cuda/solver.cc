@@ -54,14 +54,14 @@ std::size_t budget_for(const GpuMemoryConfig& options,
             ? static_cast<std::size_t>(*options.max_memory_mb) * mebibyte
             : std::max(needed, available / 2);
     if (needed > std::min(allowed, available)) {
-        throw std::runtime_error(message(
-            "one chunk needs ",
-            divided_up(needed, mebibyte),
-            " MiB on GPU ",
-            device_id,
-            ", but ",
-            needed > available ? message("only ", available / mebibyte, " are free")
-                               : message("max_memory_mb is ", allowed / mebibyte)));
+        throw NoRoom(message("one chunk needs ",
+                             divided_up(needed, mebibyte),
+                             " MiB on GPU ",
+                             device_id,
+                             ", but ",
+                             needed > available
+                                 ? message("only ", available / mebibyte, " are free")
+                                 : message("max_memory_mb is ", allowed / mebibyte)));
     }
     return std::min(allowed, available);
 }
@@ -91,6 +91,10 @@ public:
                                   std::max<std::size_t>(1, useful_batch_bytes / each),
                                   (budget / streams - fixed) / each });
 
+        // What earlier plans have left in the pool counts too.
+        if (options.max_memory_mb) {
+            pool.trim(budget - streams * (fixed + batch_chunks * each));
+        }
         const Allocate allocate = [&](bool is_pinned, std::size_t bytes) {
             const MemoryKind on_gpu =
                 options.use_unified_memory ? MemoryKind::managed : MemoryKind::device;
@@ -111,8 +115,6 @@ public:
                                                  options.enable_coalescing,
                                                  allocate));
         }
-        // What earlier plans have left in the pool counts too.
-        pool.trim(budget - streams * (fixed + batch_chunks * each));
     }
 
     StreamSolver(const StreamSolver&) = delete;

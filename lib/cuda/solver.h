@@ -17,7 +17,7 @@ public:
     virtual bool try_finish(const Batch& batch) = 0;
 };
 
-// Throws std::runtime_error, with the size that it needs, if not even one chunk fits.
+// Throws NoRoom, with the size that it needs, if not even one chunk fits.
 std::unique_ptr<Solver> make_solver(int device_id,
                                     MemoryPool& pool,
                                     const Plan& plan,

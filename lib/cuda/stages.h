@@ -36,8 +36,8 @@ void fit_lines(const Work<Real>& work, const Stream& stream);
 template <class Real>
 void find_bands(const Work<Real>& work, const Stream& stream);
 
-// findings.cu
+// findings.cu. Adds the mean noise and the strongest lines.
 template <class Real>
-void pick_strongest_lines(const Work<Real>& work, const Stream& stream);
+void finish_download(const Work<Real>& work, const Stream& stream);
 
 } // namespace gr::sparsefft::cuda

@@ -41,14 +41,14 @@ struct Block {
         return total;
     }
 
-    __device__ static std::size_t sum_before(std::size_t value)
+    template <class T>
+    __device__ static T sum_before(T value)
     {
-        __shared__ std::array<cub::WarpScan<std::size_t>::TempStorage, most_warps>
-            storage;
-        __shared__ std::array<std::size_t, most_warps> parts;
+        __shared__ std::array<typename cub::WarpScan<T>::TempStorage, most_warps> storage;
+        __shared__ std::array<T, most_warps> parts;
         const unsigned warp = threadIdx.x / warp_threads;
-        std::size_t before = 0;
-        cub::WarpScan<std::size_t>(storage[warp]).ExclusiveSum(value, before);
+        T before = 0;
+        cub::WarpScan<T>(storage[warp]).ExclusiveSum(value, before);
         if (threadIdx.x % warp_threads == warp_threads - 1) {
             parts[warp] = before + value;
         }

@@ -67,8 +67,8 @@ void DevicePool::add_gpus()
             self_test(gpu);
         } catch (const std::runtime_error& error) {
             member.is_sound = false;
-            d_gpu_problems.push_back(
-                message("GPU ", gpu->info().device_id, " is left out: ", error.what()));
+            d_gpu_problems.push_back(message(
+                "GPU ", gpu->identity().device_id, " is left out: ", error.what()));
             warn(d_gpu_problems.back());
         }
         place = d_members.insert(place, member) + 1;

@@ -2,6 +2,7 @@
 #include "schedule/deployment.h"
 
 #include "algorithm/cost.h"
+#include "core/message.h"
 
 #include <algorithm>
 
@@ -29,19 +30,34 @@ Deployment::Deployment(const Plan& planned,
     const std::size_t most_cores =
         std::max<std::size_t>(1, working_bytes / (chunk_bytes + workspace_bytes(plan)));
     std::size_t streams = 0;
+    std::size_t cores = 0;
     std::size_t gpus = 0;
+    std::vector<std::string> refusals;
     for (const auto& device : devices) {
-        const bool is_core = device->info().backend == Backend::cpu;
-        if (is_core && workspaces.size() - gpus == most_cores) {
+        const bool is_core = device->identity().backend == Backend::cpu;
+        if (is_core && cores == most_cores) {
             break;
         }
-        const Workspace& workspace =
-            *workspaces.emplace_back(device->prepare(plan, config));
-        gpus += is_core ? 0 : 1;
+        try {
+            workspaces.push_back(device->prepare(plan, config));
+        } catch (const NoRoom& error) {
+            workspaces.emplace_back();
+            refusals.emplace_back(error.what());
+            continue;
+        }
+        const Workspace& workspace = *workspaces.back();
+        ++(is_core ? cores : gpus);
         streams += workspace.streams;
         batch_chunks = std::max(batch_chunks, workspace.batch_chunks);
         chunks_in_flight +=
             (workspace.streams + waiting_batches) * workspace.batch_chunks;
+    }
+    if (streams == 0) {
+        throw NoRoom(refusals.front() +
+                     ": choose a smaller fft_size, a higher min_snr_db or backend=cpu");
+    }
+    for (const std::string& refusal : refusals) {
+        warn(refusal, ": this plan goes without that GPU");
     }
     const std::size_t queue_bytes = std::max(cpu_queue_bytes, gpus * gpu_queue_bytes);
     chunks_in_flight = std::min(chunks_in_flight, streams + queue_bytes / chunk_bytes);

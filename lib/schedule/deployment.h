@@ -15,7 +15,8 @@ struct Deployment {
     Deployment(const Plan& planned, const MultiGPUConfig& config, const Devices& devices);
 
     Plan plan;
-    // For the first devices: as many as a budget of the host's memory allows.
+    // For the first devices: as many as a budget of the host's memory allows. Null for
+    // one that has no room.
     std::vector<std::unique_ptr<Workspace>> workspaces;
     // The largest batch of any of them.
     std::size_t batch_chunks = 1;

@@ -26,6 +26,7 @@ public:
     bool serves(const Deployment& deployment) const
     {
         return device_index < deployment.workspaces.size() &&
+               deployment.workspaces[device_index] &&
                stream < deployment.workspaces[device_index]->streams;
     }
 
@@ -47,7 +48,7 @@ Scheduler::Scheduler(const Devices& devices,
       d_entries(most_chunks_in_flight(devices.size(), config))
 {
     for (std::size_t index = 0; index < devices.size(); ++index) {
-        const GPUDeviceInfo info = devices[index]->info();
+        const GPUDeviceInfo info = devices[index]->identity();
         history.add_device(info.device_id);
         const std::int64_t streams =
             info.backend == Backend::cpu ? 1 : config.scheduler.max_streams;
@@ -97,8 +98,11 @@ void Scheduler::run(Job& job)
 {
     // With nothing in flight no device calls back, so the lanes are this thread's alone.
     enqueue(job);
-    for (std::size_t index = 0; index < job.deployment->workspaces.size(); ++index) {
-        Lane& lane = *d_lanes[index];
+    for (const auto& candidate : d_lanes) {
+        Lane& lane = *candidate;
+        if (!lane.serves(*job.deployment)) {
+            continue;
+        }
         load(lane, 1);
         if (lane.device->try_run_here(lane)) {
             pop();

@@ -48,6 +48,19 @@ TEST(lengths_need_not_be_powers_of_two)
     }
 }
 
+TEST(a_million_samples_hold_lines_beside_a_wide_band)
+{
+    const Scene scene =
+        Scene(1U << 20U).line(-0.3, -15).line(0.41, 0).band(0, 0.15, 10).noise(0);
+    for (const Algorithm algorithm : algorithms) {
+        const SparseFFTResult result =
+            MultiGPUSparseFFT(config_for(algorithm)).sparse_fft(scene.complex64());
+        CHECK_COUNT(score(scene, result).missed + score(scene, result).invented, 0);
+        CHECK_COUNT(result.bands.size(), 1);
+        CHECK_NEAR(result.bands[0].high - result.bands[0].low, 0.15, 0.005);
+    }
+}
+
 TEST(the_shortest_chunks_hold_a_line)
 {
     for (const std::size_t length : { 16U, 17U, 100U }) {

@@ -111,9 +111,13 @@ TEST(no_call_fails_unnoticed_or_leaks)
     config.gpu.memory.pool_size_mb = 0;
     MultiGPUSparseFFT keeper(config);
     keeper.initialize();
-    check_every_failure_is_noticed(bench, [&] {
-        CHECK_COUNT(MultiGPUSparseFFT(config).sparse_fft(samples).frequencies.size(), 1);
-    });
+    for (const bool is_unified : { false, true }) {
+        config.gpu.memory.use_unified_memory = is_unified;
+        check_every_failure_is_noticed(bench, [&] {
+            CHECK_COUNT(MultiGPUSparseFFT(config).sparse_fft(samples).frequencies.size(),
+                        1);
+        });
+    }
 }
 
 TEST(a_failure_while_finding_gpus_is_a_problem_and_not_an_error)

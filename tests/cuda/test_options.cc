@@ -169,6 +169,26 @@ TEST(a_chunk_that_cannot_fit_is_told_what_it_needs)
     CHECK(refusal(size).empty());
 }
 
+TEST(a_full_gpu_is_passed_over_with_a_warning)
+{
+    stand_in::Machine machine;
+    machine.gpus = 2;
+    machine.memory_bytes = 16 * mebibyte;
+    const Bench bench(machine);
+    MultiGPUConfig config = gpu_config();
+    config.base_config.algorithm = Algorithm::dense;
+    MultiGPUSparseFFT engine(config);
+    engine.initialize();
+    config.max_devices = 1;
+    MultiGPUSparseFFT hog(config);
+    const auto samples = Scene(1U << 17U).line(0.1, 0).noise(0).complex64();
+    hog.sparse_fft(samples);
+
+    CHECK_COUNT(engine.sparse_fft(samples).frequencies.size(), 1);
+    CHECK(holds(bench.warnings(), "on GPU 0") &&
+          engine.get_performance_stats().count(1) == 1);
+}
+
 TEST(pool_size_mb_bounds_what_is_kept)
 {
     CHECK(run_as_is().kept_bytes > 8 * mebibyte);

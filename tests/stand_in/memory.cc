@@ -132,6 +132,14 @@ cudaError_t cudaMallocManaged(void** address, std::size_t bytes, unsigned /*flag
     return allocate(call, address, bytes);
 }
 
+// The back end relies on no value that it sets, so the garbage stays.
+cudaError_t cudaMemset(void* address, int /*value*/, std::size_t bytes)
+{
+    const Call call;
+    return is_on_gpu(address, bytes, current_gpu()) ? call.status()
+                                                    : cudaErrorInvalidValue;
+}
+
 cudaError_t cudaFree(void* address)
 {
     const Call call;

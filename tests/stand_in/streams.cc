@@ -47,6 +47,9 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     const Call call;
     ++state().counts.stream_waits;
+    if (stream == nullptr) {
+        return call.status();
+    }
     run(*stream, stream->waiting.size());
     return call.status(stream->gpu);
 }

@@ -28,7 +28,11 @@ struct Solo {
     }
 
     // The sum of the values of the members of lower rank.
-    static std::size_t sum_before(std::size_t /*value*/) { return 0; }
+    template <class T>
+    static T sum_before(T /*value*/)
+    {
+        return 0;
+    }
 };
 
 struct Plus {

@@ -5,6 +5,8 @@
 #include "algorithm/stages/joining.h"
 #include "algorithm/stages/plateaus.h"
 
+#include <limits>
+
 namespace gr::sparsefft {
 
 // Finds the signals that are wide enough to have become the local floor, and wide bursts.
@@ -31,7 +33,7 @@ public:
         const double lowest = extreme_of(d_team, d_floor, Least{});
         if (extreme_of(d_team, d_floor, Greatest{}) > wide_contrast * lowest) {
             set_baseline();
-            d_ranges.size = lead(d_team, [&] { return add_plateaus(lowest); });
+            add_plateaus(lowest);
             lower_floor();
         }
         d_ranges.size = lead(d_team, [this] {
@@ -65,7 +67,7 @@ private:
     }
 
     // The baseline touches the floor at its lowest knot, so no run crosses that one.
-    SPARSEFFT_STAGE std::size_t add_plateaus(double lowest_level)
+    SPARSEFFT_STAGE void add_plateaus(double lowest_level)
     {
         // The median finds an edge to within half of its window.
         constexpr Channel edge_knots = floor_knots / 16;
@@ -88,11 +90,10 @@ private:
                 };
                 // Between two strong lines, their sidelobes alone can raise the median.
                 if (range.width() > channel_at(edge_knots / 2)) {
-                    d_ranges.push(range);
+                    store(d_team, d_ranges[d_ranges.size++], range);
                 }
             }
         }
-        return d_ranges.size;
     }
 
     SPARSEFFT_STAGE void lower_floor()
@@ -157,19 +158,35 @@ private:
         // Between the noise and the weakest such signal.
         constexpr double edge_contrast = 2.5;
 
-        Channel best = from;
+        struct Top {
+            double gain;
+            Channel steps;
+        };
+        // Each member sums a slice, and finds where that sum is greatest.
+        const Channel count = greater(Channel{ 0 }, (limit - from) * step + 1);
+        const auto slice_start = [&](std::size_t rank) {
+            return static_cast<Channel>(rank) * count /
+                   static_cast<Channel>(d_team.size());
+        };
+        const Channel end = slice_start(d_team.rank() + 1);
+        Top top{ std::numeric_limits<double>::lowest(), 0 };
         double gain = 0;
-        for (Channel channel = from; (limit - channel) * step >= 0; channel += step) {
+        for (Channel steps = slice_start(d_team.rank()); steps < end; ++steps) {
+            const Channel channel = from + steps * step;
             const double level = edge_contrast * noise_at(channel);
             // The cap keeps one strong, narrow neighbour from pulling the edge to itself.
             gain +=
                 level > 0 ? lesser(d_spectrum.power_at(channel) / level, 3.0) - 1 : -1;
-            if (gain > 0) {
-                gain = 0;
-                best = channel;
-            }
+            top = gain > top.gain ? Top{ gain, steps } : top;
         }
-        return best;
+        top.gain += d_team.sum_before(gain);
+        top = d_team.reduce(top, [](Top one, Top other) {
+            return other.gain > one.gain ||
+                           (other.gain == one.gain && other.steps < one.steps)
+                       ? other
+                       : one;
+        });
+        return from + (top.gain > 0 ? top.steps * step : 0);
     }
 
     const Team& d_team;

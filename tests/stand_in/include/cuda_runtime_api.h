@@ -46,6 +46,7 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
 cudaError_t cudaMalloc(void** address, std::size_t bytes);
 cudaError_t cudaMallocManaged(void** address, std::size_t bytes, unsigned flags);
 cudaError_t cudaMallocHost(void** address, std::size_t bytes);
+cudaError_t cudaMemset(void* address, int value, std::size_t bytes);
 cudaError_t cudaFree(void* address);
 cudaError_t cudaFreeHost(void* address);
 cudaError_t cudaMemcpyAsync(void* to,
