@@ -28,7 +28,8 @@ function(add_suite name program)
 endfunction()
 
 add_library(sparsefft-conformance OBJECT
-            conformance/test_bands.cc conformance/test_lines.cc conformance/test_results.cc)
+            conformance/test_bands.cc conformance/test_lines.cc
+            conformance/test_odd_signals.cc conformance/test_results.cc)
 target_link_libraries(sparsefft-conformance PRIVATE sparsefft-scenes)
 set(conformance $<TARGET_OBJECTS:sparsefft-conformance>)
 set(on_gpu SPARSEFFT_TEST_BACKEND=cuda)
