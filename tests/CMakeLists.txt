@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Without the CPU back end, only what a machine with the CUDA Toolkit alone can build.
-add_library(sparsefft-test-runner OBJECT support/testing.cc)
-target_link_libraries(sparsefft-test-runner PUBLIC sparsefft-scenes)
+add_library(sparsefft-plain-runner STATIC support/plain_runner.cc support/testing.cc)
+target_link_libraries(sparsefft-plain-runner PUBLIC sparsefft-scenes)
+set(runner sparsefft-plain-runner)
 if(ENABLE_CPU)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(CPPUNIT REQUIRED IMPORTED_TARGET cppunit)
-  target_sources(sparsefft-test-runner PRIVATE support/cppunit_runner.cc)
-  target_link_libraries(sparsefft-test-runner PUBLIC PkgConfig::CPPUNIT)
-else()
-  target_sources(sparsefft-test-runner PRIVATE support/plain_runner.cc)
+  add_library(sparsefft-cppunit-runner STATIC support/cppunit_runner.cc support/testing.cc)
+  target_link_libraries(sparsefft-cppunit-runner PUBLIC sparsefft-scenes PkgConfig::CPPUNIT)
+  set(runner sparsefft-cppunit-runner)
 endif()
 
 add_library(sparsefft-scenes STATIC support/scene.cc)
@@ -18,7 +18,7 @@ target_link_libraries(sparsefft-scenes PUBLIC sparsefft-engine)
 
 function(add_test_program name)
   add_executable(test-${name} ${ARGN})
-  target_link_libraries(test-${name} PRIVATE sparsefft-test-runner)
+  target_link_libraries(test-${name} PRIVATE ${runner})
 endfunction()
 
 # Further arguments are settings of the environment.

@@ -16,7 +16,7 @@ template <class Real>
 SPARSEFFT_VECTORISED void
 turn_loop(double position, const double* times, Series<Real> out)
 {
-#pragma GCC ivdep
+    SPARSEFFT_INDEPENDENT
     for (std::size_t frame = 0; frame < out.size; ++frame) {
         out.set(frame, phasor<Real>(position * times[frame]));
     }
@@ -31,7 +31,7 @@ add_loop(Series<Real> values, Real weight_re, Real weight_im, Series<Real> turni
     for (std::size_t first = 0; first < values.size; first += sum_block) {
         const std::size_t end = std::min(values.size, first + sum_block);
         Real energy = 0;
-#pragma GCC ivdep
+        SPARSEFFT_INDEPENDENT
         for (std::size_t frame = first; frame < end; ++frame) {
             const Phasor<Real> value = values[frame] + weight * turning[frame];
             values.set(frame, value);
@@ -46,7 +46,7 @@ template <class Real>
 SPARSEFFT_VECTORISED void
 unturn_loop(Series<Real> values, Series<Real> turning, Series<Real> out)
 {
-#pragma GCC ivdep
+    SPARSEFFT_INDEPENDENT
     for (std::size_t frame = 0; frame < out.size; ++frame) {
         out.set(frame, values[frame] * turning[frame].conjugate());
     }

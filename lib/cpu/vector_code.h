@@ -11,3 +11,10 @@
 #else
 #define SPARSEFFT_VECTORISED
 #endif
+
+// Promises that no turn of the next loop reads what another writes.
+#ifdef __clang__
+#define SPARSEFFT_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define SPARSEFFT_INDEPENDENT _Pragma("GCC ivdep")
+#endif

@@ -112,7 +112,7 @@ void run_grid(const std::function<void()>& thread, dim3 blocks, dim3 threads)
 void __syncthreads() { stand_in::stop_at(stand_in::Stop::block_barrier); }
 void __syncwarp() { stand_in::stop_at(stand_in::Stop::warp_barrier); }
 
-void __sincosf(float angle, float* sine, float* cosine)
+void fast_sincosf(float angle, float* sine, float* cosine)
 {
     // An error of up to 2^-21, which holds from -pi to pi only.
     const auto coarse = [angle](double value) {

@@ -37,6 +37,14 @@ void check_near(double actual,
     }
 }
 
+void check_count(
+    long long actual, long long expected, const char* file, int line, const char* name)
+{
+    if (actual != expected) {
+        check(false, file, line, message(name, " is ", actual, ", not ", expected));
+    }
+}
+
 } // namespace gr::sparsefft::test
 
 // Runs every test, or those that the arguments name.

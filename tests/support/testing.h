@@ -32,6 +32,9 @@ void check_near(double actual,
                 int line,
                 const char* name);
 
+void check_count(
+    long long actual, long long expected, const char* file, int line, const char* name);
+
 // Whether `action` throws an `Error` whose message holds `words`.
 template <class Error = std::invalid_argument, class Action>
 bool is_refused(const std::string& words, Action action)
@@ -60,4 +63,9 @@ bool is_refused(const std::string& words, Action action)
                __FILE__,                        \
                __LINE__,                        \
                #actual)
-#define CHECK_COUNT(actual, expected) CHECK_NEAR(actual, expected, 0)
+#define CHECK_COUNT(actual, expected)             \
+    check_count(static_cast<long long>(actual),   \
+                static_cast<long long>(expected), \
+                __FILE__,                         \
+                __LINE__,                         \
+                #actual)

@@ -28,8 +28,9 @@ extern dim3 threadIdx;
 
 void __syncthreads();
 void __syncwarp();
-// As coarse as NVIDIA says that it may be.
-void __sincosf(float angle, float* sine, float* cosine);
+// As coarse as NVIDIA says that it may be. The C library has a function of that name too.
+#define __sincosf fast_sincosf
+void fast_sincosf(float angle, float* sine, float* cosine);
 
 inline int __clz(int value)
 {
