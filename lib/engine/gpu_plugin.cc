@@ -20,7 +20,8 @@ std::string own_plugin()
 {
     Dl_info library{};
     dladdr(reinterpret_cast<void*>(&own_plugin), &library);
-    return std::filesystem::absolute(library.dli_fname)
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(library.dli_fname, ignored)
         .replace_filename(SPARSEFFT_PLUGIN_NAME);
 }
 
