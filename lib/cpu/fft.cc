@@ -48,7 +48,8 @@ Fft<Real>::Fft(std::size_t size, FftInput input) : d_input(input)
     // Only the addresses count: an estimate does not touch the arrays.
     Buffer<Real> from(2 * size);
     Buffer<Real> to(2 * size);
-    auto* output = reinterpret_cast<typename Api::Complex*>(to.data());
+    auto* output = reinterpret_cast<typename Api::Complex*>(
+        input == FftInput::complex_in_place ? from.data() : to.data());
     const auto points = static_cast<int>(size);
 
     const std::lock_guard lock(planner_mutex());

@@ -6,10 +6,11 @@
 
 namespace gr::sparsefft::cpu {
 
-enum class FftInput { complex, real };
+enum class FftInput { complex, real, complex_in_place };
 
-// An unscaled forward transform by FFTW, between two different arrays that are aligned to
-// a cache line. It may overwrite its input. Any number of threads can run it at once.
+// An unscaled forward transform by FFTW, on arrays that are aligned to a cache line. They
+// differ, unless it is in place. It may overwrite its input. Any number of threads can
+// run it at once.
 template <class Real>
 class Fft
 {

@@ -22,6 +22,15 @@ def test_lines_at_the_stated_level_are_found(rng, engine):
     assert np.mean(recalls) >= 0.98
 
 
+def test_lines_a_few_channels_apart_are_never_lost(rng):
+    """Each pulls the first guess at the other to where a narrow search has aliases."""
+    engine = sparsefft.MultiGPUSparseFFT(min_snr_db=-10, random_seed=1, backend="cpu")
+    size = 1 << 20
+    frequencies = np.array([404.43, 401.6]) / engine.plan(size).frame_size
+    samples = (tones(size, frequencies, [1.14, 0.41]) + noise(rng, size, 0)).astype("c8")
+    assert {engine.sparse_fft(samples).estimated_sparsity for _ in range(5000)} == {2}
+
+
 def test_noise_seldom_raises_an_alarm(rng, engine):
     results = engine.sparse_fft_batch(noise(rng, 200 * SIZE, 0).reshape(200, SIZE))
     assert sum(result.estimated_sparsity for result in results) == 0

@@ -180,7 +180,8 @@ private:
         while (true) {
             const SearchResult found = search_line(
                 d_team, d_widest_search, values, d_memory.times, guess, reach);
-            if (found.power > convincing_share * power || found.was_widest) {
+            if (found.was_widest ||
+                (found.power > convincing_share * power && !found.may_be_alias)) {
                 return found.position;
             }
             reach = 1;

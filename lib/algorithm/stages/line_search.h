@@ -20,6 +20,9 @@ struct SearchResult {
     double power;
     // Whether it covered a whole channel to each side.
     bool was_widest;
+    // Near the end of its range, a peak may be the alias of one just beyond the other
+    // end.
+    bool may_be_alias;
 };
 
 // Looks at least `reach` channels to each side of `guess`, and at most one.
@@ -31,6 +34,8 @@ SPARSEFFT_STAGE SearchResult search_line(const Team& team,
                                          double guess,
                                          double reach)
 {
+    // The alias of anything further out keeps under a fifth of its power.
+    constexpr double safe_turns_per_slot = 0.35;
     // A slot for each half frame reaches one channel.
     std::size_t size = widest;
     double slots_per_frame = 2;
@@ -52,7 +57,8 @@ SPARSEFFT_STAGE SearchResult search_line(const Team& team,
         circular_offset(0, output / static_cast<double>(size), 1);
     return { guess + turns_per_slot * slots_per_frame,
              peak.power / squared(static_cast<double>(values.size)),
-             size == widest };
+             size == widest,
+             std::abs(turns_per_slot) > safe_turns_per_slot };
 }
 
 } // namespace gr::sparsefft
