@@ -10,11 +10,11 @@ namespace {
 
 // All in nanoseconds, fitted to benchmarks/engine.py on an AMD Zen 3 core.
 
-// FFTW's time for each point, with an estimated plan, from 2^9 points up. It climbs as
-// the transform outgrows each cache.
+// The FFT's time for each point, from 2^9 points up. It climbs as the transform outgrows
+// each cache.
 constexpr int smallest_log2 = 9;
-constexpr std::array<double, 12> fft_point_ns{ 1.1, 1.5, 1.7, 2.7, 3.9, 4.3,
-                                               5.0, 5.3, 8.0, 12,  22,  32 };
+constexpr std::array<double, 12> fft_point_ns{ 1.1, 1.5, 1.7, 2.2, 2.7, 3.0,
+                                               3.5, 4.0, 4.8, 6.5, 14,  20 };
 // For a length with a prime factor that FFTW has no codelet for.
 constexpr double awkward_length_penalty = 4;
 

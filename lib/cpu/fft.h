@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "algorithm/phase.h"
+
 #include <complex>
 #include <cstddef>
+#include <vector>
 
 namespace gr::sparsefft::cpu {
 
@@ -26,6 +29,8 @@ public:
 private:
     void* d_plan = nullptr;
     FftInput d_input;
+    // For each pass that joins FFTW's parts, if it transforms parts.
+    std::vector<std::vector<Phasor<Real>>> d_twiddles;
 };
 
 } // namespace gr::sparsefft::cpu
