@@ -112,7 +112,7 @@ template <class Real>
 std::size_t row_stride(std::size_t columns)
 {
     constexpr std::size_t line = cache_line_bytes / sizeof(Phasor<Real>);
-    return ((columns + line - 1) / line | 1U) * line;
+    return (divided_up(columns, line) | 1U) * line;
 }
 
 } // namespace

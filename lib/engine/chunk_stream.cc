@@ -157,7 +157,7 @@ private:
     }
 
     std::size_t hop() const { return d_size - d_overlap; }
-    std::size_t overlapping_chunks() const { return (d_size + hop() - 1) / hop(); }
+    std::size_t overlapping_chunks() const { return divided_up(d_size, hop()); }
     std::size_t most_open_chunks() const
     {
         return d_uses_history ? 1 : overlapping_chunks();

@@ -201,7 +201,7 @@ cudaError_t cudaMemcpyAsync(void* to,
     stream->waiting.emplace_back([=] { std::memcpy(to, from, bytes); });
     if (!pinned.hold(is_upload ? from : to, bytes)) {
         ++counts.pageable_copies;
-        run(*stream, stream->waiting.size());
+        run(*stream);
     }
     return cudaSuccess;
 }

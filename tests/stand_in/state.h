@@ -46,8 +46,9 @@ private:
     bool d_is_doomed = false;
 };
 
-// Runs the oldest `count` of a stream's operations.
-void run(StandInStream& stream, std::size_t count);
+// Runs a stream's operations, oldest first, until it has none or that is enough.
+void run(
+    StandInStream& stream, const std::function<bool()>& is_enough = [] { return false; });
 
 // threads.cc
 void run_grid(const std::function<void()>& thread, dim3 blocks, dim3 threads);

@@ -21,13 +21,13 @@ struct StandInEvent {
     std::shared_ptr<Mark> mark;
 };
 
-void stand_in::run(StandInStream& stream, std::size_t count)
+void stand_in::run(StandInStream& stream, const std::function<bool()>& is_enough)
 {
-    if (count == 0) {
+    if (stream.waiting.empty()) {
         return;
     }
     expose_memory(stream.gpu, true);
-    for (; count > 0; --count, stream.waiting.pop_front()) {
+    for (; !stream.waiting.empty() && !is_enough(); stream.waiting.pop_front()) {
         stream.waiting.front()();
     }
     expose_memory(stream.gpu, false);
@@ -50,7 +50,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     if (stream == nullptr) {
         return call.status();
     }
-    run(*stream, stream->waiting.size());
+    run(*stream);
     return call.status(stream->gpu);
 }
 
@@ -99,11 +99,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event)
     if (!std::exchange(mark->was_queried, true)) {
         return cudaErrorNotReady;
     }
-    expose_memory(event->gpu, true);
-    for (auto& waiting = mark->stream->waiting; !mark->time; waiting.pop_front()) {
-        waiting.front()();
-    }
-    expose_memory(event->gpu, false);
+    run(*mark->stream, [mark] { return mark->time.has_value(); });
     return cudaSuccess;
 }
 
