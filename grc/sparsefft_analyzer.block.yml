@@ -238,7 +238,7 @@ documentation: |-
 
   Most Devices: how many GPUs or cores to use. 0 is all. Batch Size: the most chunks that go to one together.
 
-  The GPU tab tunes speed and memory. Over Most Memory, the batch shrinks. None allows half of what is free. Fast Math changes a line's level by under 0.001 dB.
+  The GPU tab tunes speed and memory. Over Most Memory, the batch shrinks. None allows half of what is free. The CUDA back end has not yet run on a real GPU.
 
   Outputs, all optional:
   spectrum: a dictionary for each chunk, with frequencies (Hz), amplitudes, power_db, snr_db, band_low, band_high, band_power_db, noise_db, floor_db and start.
