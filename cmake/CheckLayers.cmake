@@ -10,7 +10,7 @@ set(schedule_uses algorithm core)
 set(cpu_uses algorithm core)
 set(cuda_uses algorithm core CUDA)
 set(engine_uses schedule cpu algorithm core)
-set(signals_uses algorithm core)
+set(signals_uses cpu algorithm core)
 set(blocks_uses engine signals schedule algorithm core "GNU Radio")
 
 # Takes a path as it is written in an include. Other libraries' headers have no layer.

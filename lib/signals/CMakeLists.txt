@@ -1,9 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 find_package(nlohmann_json 3.9 REQUIRED)
 
-add_layer(signals USES algorithm SOURCES
-          canceller.cc config.cc follower.cc log_file.cc log_record.cc log_writer.cc
-          rebuilt_lines.cc sigmf_writer.cc sightings.cc track.cc tracker.cc)
+add_layer(signals USES algorithm cpu SOURCES
+          canceller.cc
+          chunk_spectrum.cc
+          config.cc
+          detector.cc
+          follower.cc
+          log_file.cc
+          log_record.cc
+          log_writer.cc
+          rebuilt_lines.cc
+          sigmf_writer.cc
+          sightings.cc
+          track.cc
+          tracker.cc)
 target_link_libraries(sparsefft-signals-layer PRIVATE nlohmann_json::nlohmann_json)
 # Lets its short sums be added up in vector registers.
 set_source_files_properties(rebuilt_lines.cc PROPERTIES

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "signals/stretch.h"
+
 #include <gnuradio/sparsefft/engine/result.h>
 
 #include <complex>
@@ -31,6 +33,9 @@ struct ChunkSpectrum {
     double noise_db = 0;
     std::vector<Line> lines;
     std::vector<Band> bands;
+    // What the lines and bands are views of. A message may lack them. Frequencies and
+    // their errors are in Hz, drifts in Hz a second, and times in samples from `start`.
+    std::optional<std::vector<Detection>> detections;
     // A tracker widens a band to the window's lobe, so that a carrier which wanders or is
     // keyed touches itself from one chunk to the next.
     double least_band_channels = 5;
@@ -39,6 +44,12 @@ struct ChunkSpectrum {
     // The same since 1970: the source's if that is UTC, and else the host's.
     double utc_seconds = 0;
 };
+
+// A chunk of `size` samples of this stretch, whose first is the stream's sample `start`.
+ChunkSpectrum in_hz(const ChunkReport& report,
+                    std::uint64_t start,
+                    std::uint64_t size,
+                    const Stretch& stretch);
 
 // Gives each chunk its time in seconds from the stream's first sample, through changes of
 // rate, and through gaps if the source has a clock.

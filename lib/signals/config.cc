@@ -35,6 +35,12 @@ void validate(const TrackerConfig& config)
     require_amount("tolerance_hz", config.tolerance_hz);
 }
 
+void validate(const DetectorConfig& config)
+{
+    require_amount("hold", config.hold.value_or(0));
+    require_amount("min_burst", static_cast<double>(config.min_burst.value_or(0)));
+}
+
 void validate(const FollowerConfig& config)
 {
     validate(Selection{ config.search_ranges, {}, false, {} });

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "signals/artefact.h"
+
 #include <cstdint>
 
 namespace gr::sparsefft {
@@ -30,6 +32,12 @@ struct TrackEvent {
     double sample_rate = 1;
     double center_freq = 0;
     double noise_db = 0;
+    // Its power over the noise within its bandwidth, or within one bin for a line.
+    double snr_db = 0;
+    Artefact artefact = Artefact::none;
+    // Only from a detector: what appeared under this id was a part of another signal, and
+    // will not end. `has_ended` is then false.
+    bool is_withdrawn = false;
 };
 
 } // namespace gr::sparsefft

@@ -19,6 +19,15 @@ struct TrackerConfig {
     double tolerance_hz = 0;
 };
 
+struct DetectorConfig {
+    //! Seconds of silence within one transmission. Without it, that follows from the
+    //! signal.
+    std::optional<double> hold;
+    //! The shortest burst that must be seen, in samples. A long one lets the detector
+    //! skip samples, and 0 leaves the work to the engine. Without it, all are read.
+    std::optional<std::int64_t> min_burst;
+};
+
 struct FollowerConfig {
     //! Empty: everywhere.
     FrequencyRanges search_ranges;
@@ -60,6 +69,7 @@ struct LoggerConfig {
 
 //! Each throws std::invalid_argument, which names the option and what is allowed.
 void validate(const TrackerConfig& config);
+void validate(const DetectorConfig& config);
 void validate(const FollowerConfig& config);
 void validate(const CancellerConfig& config);
 
