@@ -76,6 +76,7 @@ if _HAS_BLOCKS:
     __all__ += [
         "LogFormat",
         "Spectrum",
+        "analyze",
         "analyzer_c",
         "analyzer_f",
         "burst_tagger_c",
@@ -96,6 +97,10 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"{__name__}, built without GNU Radio, has no attribute {name!r}")
     if name == "recordings":
         return importlib.import_module(".recordings", __name__)
+    if name == "analyze":
+        from .recordings import analyze
+
+        return analyze
     if name == "display":
         from .qt import display
 

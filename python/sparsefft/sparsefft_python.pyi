@@ -204,33 +204,56 @@ class SampleFile:
     ) -> None: ...
     def read(self, first: int, count: int) -> NDArray[Any]: ...
 
-class TrackEvent:
-    has_ended: bool
-    id: int
-    sample_start: int
-    sample_count: int
-    frequency: float
-    drift: float
-    bandwidth: float
-    power_db: float
-    measured_chunks: int
-    low: float
-    high: float
-
-class Tracker:
+class Selection:
     def __init__(
-        self, hold_seconds: float = ..., hold_chunks: int = ..., tolerance_hz: float = ...
-    ) -> None: ...
-    def update(
         self,
-        report: ChunkReport,
-        start: int,
-        fft_size: int,
+        search_ranges: ArrayLike = ...,
+        ignore_ranges: ArrayLike = ...,
+        ignore_dc: bool = ...,
+        min_power_db: float | None = ...,
+    ) -> None: ...
+    search_ranges: list[tuple[float, float]]
+    ignore_ranges: list[tuple[float, float]]
+
+class Detector:
+    def __init__(self, is_real: bool, min_snr_db: float, selection: Selection) -> None: ...
+    def configure(self, hold: float | None, min_burst: int | None) -> None: ...
+    def finish(self) -> None: ...
+    def ended_rows(self) -> list[tuple[Any, ...]]: ...
+    def reached_snr_db(self) -> float: ...
+    def shortest_burst(self) -> int | None: ...
+    def clipped_frames(self) -> int: ...
+
+class Stretch:
+    def __init__(
+        self,
+        first_sample: int,
         sample_rate: float,
         center_freq: float,
-        bands: Sequence[Sequence[float]],
-    ) -> list[TrackEvent]: ...
-    def finish(self) -> list[TrackEvent]: ...
+        seconds: float,
+        utc_seconds: float,
+    ) -> None: ...
+
+class StretchScan:
+    def __init__(
+        self,
+        engine: MultiGPUSparseFFT,
+        fft_size: int,
+        dtype: np.dtype[Any],
+        stretch: Stretch,
+        selection: Selection,
+        detector: Detector | None,
+        skips: bool,
+    ) -> None: ...
+    def plan(self) -> PlanSummary: ...
+    def samples_read(self) -> int: ...
+    def feed(
+        self, source: SampleFile | NDArray[Any], first: int, count: int
+    ) -> list[ChunkReport]: ...
+    def drain(self) -> list[ChunkReport]: ...
+    def add_last_chunk(
+        self, source: SampleFile | NDArray[Any], first: int
+    ) -> list[ChunkReport]: ...
 
 class ChunkStream:
     def __init__(

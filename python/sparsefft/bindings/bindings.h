@@ -19,7 +19,7 @@ void bind_config(py::module_& module);
 void bind_results(py::module_& module);
 void bind_stored_samples(py::module_& module);
 void bind_engine(py::module_& module);
-void bind_tracker(py::module_& module);
+void bind_scanning(py::module_& module);
 void bind_analyzer(py::module_& module);
 void bind_companions(py::module_& module);
 
@@ -27,6 +27,9 @@ inline py::dtype dtype_of(SampleType type)
 {
     return py::dtype((is_real(type) ? "f" : "c") + std::to_string(sample_bytes(type)));
 }
+
+// The narrowest of the engine's types that holds every value of a NumPy type.
+SampleType sample_type_for(const py::dtype& dtype);
 
 // Each raises a ValueError that names the option.
 std::int64_t to_integer(const char* option, py::handle value);

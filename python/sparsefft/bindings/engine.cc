@@ -16,21 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The narrowest of the engine's types that holds every value of a NumPy type.
-SampleType sample_type_for(const py::dtype& dtype)
-{
-    const char kind = dtype.kind();
-    const py::ssize_t bytes = dtype.itemsize();
-    if (kind == 'c') {
-        return bytes <= 8 ? SampleType::complex64 : SampleType::complex128;
-    }
-    if (std::strchr("fiub", kind) == nullptr) {
-        throw py::value_error(
-            py::str("the input's type ({}) must be numeric").format(dtype));
-    }
-    return bytes <= (kind == 'f' ? 4 : 2) ? SampleType::float32 : SampleType::float64;
-}
-
 void check_dimensions(const py::ssize_t* shape,
                       py::ssize_t dimensions,
                       py::ssize_t wanted)
@@ -270,6 +255,20 @@ SampleType to_sample_type(const py::object& dtype)
 }
 
 } // namespace
+
+SampleType sample_type_for(const py::dtype& dtype)
+{
+    const char kind = dtype.kind();
+    const py::ssize_t bytes = dtype.itemsize();
+    if (kind == 'c') {
+        return bytes <= 8 ? SampleType::complex64 : SampleType::complex128;
+    }
+    if (std::strchr("fiub", kind) == nullptr) {
+        throw py::value_error(
+            py::str("the input's type ({}) must be numeric").format(dtype));
+    }
+    return bytes <= (kind == 'f' ? 4 : 2) ? SampleType::float32 : SampleType::float64;
+}
 
 void bind_engine(py::module_& module)
 {

@@ -33,7 +33,7 @@ PYBIND11_MODULE(sparsefft_python, module)
 #ifdef SPARSEFFT_WITH_BLOCKS
     // The blocks' base classes.
     py::module_::import("gnuradio.gr");
-    bind_tracker(module);
+    bind_scanning(module);
     bind_analyzer(module);
     bind_companions(module);
 #endif

@@ -12,12 +12,12 @@ from itertools import chain
 
 from ..recordings import FORMATS, open_recording
 from ..recordings.scan import Scan
-from ..recordings.settings import Settings
+from ..recordings.settings import Settings, make_selection
 from .messages import WrongCall, tell
 from .options import add_engine_flags, config_from
 from .outputs import Outputs, add_output_flags
 from .progress import Progress
-from .quantities import hertz, number, numbers, seconds
+from .quantities import decibels, hertz, hertz_range, number, numbers, plain, seconds
 
 SUMMARY = "list the signals in a recording"
 
@@ -43,6 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="one channel, counted from 0, or two real ones as I and Q",
     )
     add("--conjugate", action="store_true", help="invert Q, which mirrors the spectrum")
+    add(
+        "--ppm",
+        type=plain,
+        default=0,
+        help="the oscillator's error: the true centre and rate are 1 + PPM / 1e6 times the "
+        "stated ones",
+    )
     add("--start", type=seconds, default=0, metavar="TIME", help="skip this much")
     add("--duration", type=seconds, metavar="TIME", help="stop after this much")
 
@@ -54,7 +61,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="samples in a chunk (default: to suit the file)",
     )
     add("--resolution", type=hertz, metavar="HZ", help="in place of --fft-size")
-    add("--hold", type=seconds, metavar="TIME", help="the longest fade within one signal")
+    add(
+        "--hold",
+        type=seconds,
+        metavar="TIME",
+        help="the longest silence within one signal (default: follows from the signal)",
+    )
+
+    add = parser.add_argument_group(
+        "selection",
+        "Ranges are in real Hz, the centre frequency included, and can be repeated.",
+    ).add_argument
+    add("--min-power-db", type=decibels, metavar="DB", help="leave out what is weaker, in dBFS")
+    add("--ignore-dc", action="store_true", help="leave out the spike in the band's middle")
+    ranges = {"--search-range": "list only", "--ignore-range": "leave out"}
+    for flag, effect in ranges.items():
+        add(
+            flag,
+            type=hertz_range,
+            action="append",
+            metavar="LOW:HIGH",
+            help=f"{effect} what lies here",
+        )
     add_output_flags(parser)
     add_engine_flags(parser, min_burst="to suit the file")
 
@@ -73,6 +101,13 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.duration,
         arguments.hold,
         None if arguments.min_burst is None else config.min_burst,
+        make_selection(
+            search_ranges=arguments.search_range or (),
+            ignore_ranges=arguments.ignore_range or (),
+            ignore_dc=arguments.ignore_dc,
+            min_power_db=arguments.min_power_db,
+        ),
+        requires_snr=arguments.min_snr_db is not None,
     )
     with ExitStack() as stack:
         recording = stack.enter_context(
@@ -83,6 +118,7 @@ def run(arguments: argparse.Namespace) -> None:
                 center_freq=arguments.center_freq,
                 channel=arguments.channel,
                 conjugate=arguments.conjugate,
+                ppm=arguments.ppm,
                 enable_double_precision=config.enable_double_precision,
             )
         )
@@ -90,8 +126,15 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.hold is not None and not outputs.needs_signals:
             raise WrongCall("--hold is for signals, and only chunks are asked for")
         progress = stack.enter_context(closing(Progress()))
-        draws = arguments.plot is not None
-        scan = Scan(recording, config, settings, progress.warn, outputs.needs_signals, draws)
+        scan = Scan(
+            recording,
+            config,
+            settings,
+            progress.warn,
+            lists_signals=outputs.needs_signals,
+            lists_chunks=outputs.needs_chunks,
+            draws=arguments.plot is not None,
+        )
         stack.enter_context(_stopped_by_interrupt(scan))
         try:
             scan.begin()
@@ -113,7 +156,7 @@ def _follow(
         progress.begin(scan.length)
     steps = scan.steps()
     for first in steps:
-        if first.spectra:
+        if scan.coverage.chunks or first.spectra or first.signals:
             break
         progress.advance(first.samples, 0)
     else:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from .. import ChunkStream, MultiGPUSparseFFT, PlanSummary, StreamStats
 from ..recordings.errors import require_positive
-from ..recordings.scan import start_engine
+from ..recordings.passes import start_engine
 from .fftw import Fftw, aligned_empty
 from .messages import WrongCall
 from .options import add_engine_flags, config_from

@@ -15,8 +15,9 @@ from typing import TextIO
 from ..recordings import Recording
 from ..recordings.annotations import Annotator
 from ..recordings.files import errors_naming, is_same_file, require_writable
-from ..recordings.scan import Scan, Step
-from ..recordings.signals import LISTED_SIGNALS, Signal, strongest
+from ..recordings.passes import Step
+from ..recordings.rows import LISTED_SIGNALS, Signal, strongest
+from ..recordings.scan import Scan
 from .chunk_table import ChunkTable
 from .messages import WrongCall
 from .quantities import number
@@ -80,6 +81,7 @@ class Outputs:
 
         self._keeps_signals = bool(self._lists_signals or self._annotator or arguments.plot)
         self.needs_signals = self._keeps_signals or arguments.csv is not None
+        self.needs_chunks = arguments.jsonl is not None or arguments.per_chunk
         self.signal_count = 0
         self._signals: list[Signal] = []
         self._csv: Csv | None = None
@@ -134,7 +136,9 @@ class Outputs:
         if arguments.jsonl is not None:
             self._chunk_writers.append(JsonLines(opened(arguments.jsonl)))
         if arguments.per_chunk:
-            table = ChunkTable(scan.coverage.fft_size, self._recording.sample_rate, sparsity)
+            table = ChunkTable(
+                scan.chunk_coverage.fft_size, self._recording.sample_rate, sparsity
+            )
             table.begin()
             self._chunk_writers.append(table)
 
@@ -167,4 +171,5 @@ class Outputs:
             if self._lists_signals:
                 print(signal_table(self._signals, most, scan.coverage, has_rate))
             if self._has_table:
-                print(f"\n{limits(scan.coverage, has_rate)}", flush=True)
+                coverage = scan.coverage if self._lists_signals else scan.chunk_coverage
+                print(f"\n{limits(coverage, has_rate)}", flush=True)

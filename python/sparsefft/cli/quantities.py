@@ -50,6 +50,10 @@ def numbers(text: str) -> list[int | float]:
     return [number(word) for word in text.replace(",", " ").split()]
 
 
+def plain(text: str) -> int | float:
+    return _parsed(text, {"": 1}, "-12.5")
+
+
 def decibels(text: str) -> int | float:
     return _parsed(text, {"": 1, "db": 1}, "-20 or -20dB")
 
@@ -58,6 +62,13 @@ def hertz(text: str) -> int | float:
     if text.strip().endswith("mHz"):
         raise ArgumentTypeError(f"{text!r} could be milli or mega: write MHz, or plain Hz")
     return _parsed(text, _HERTZ, "250k, 2.4e6 or 433.92MHz")
+
+
+def hertz_range(text: str) -> tuple[int | float, int | float]:
+    ends = [hertz(end) for end in text.split(":")] if text.count(":") == 1 else []
+    if not (ends and ends[0] <= ends[1]):
+        raise ArgumentTypeError(f"{text!r} is not a range such as 433.05M:434.79M, lower first")
+    return ends[0], ends[1]
 
 
 def seconds(text: str) -> int | float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import Spectrum
 from ..recordings.files import errors_naming
-from ..recordings.signals import Signal
+from ..recordings.rows import Signal
 from ..recordings.wording import utc_text
 
 
@@ -52,8 +52,9 @@ class Csv:
 
     def __init__(self, out: TextIO) -> None:
         self._out = out
-        _write_line(out, ",".join([*Signal._fields[:-1], "time"]))
+        _write_line(out, ",".join(Signal._fields).replace("utc_seconds", "time"))
 
     def write(self, signal: Signal) -> None:
         cells = ["" if math.isnan(value) else f"{value:.15g}" for value in signal[:-1]]
-        _write_line(self._out, ",".join([*cells, utc_text(signal.utc_seconds)]))
+        cells[-2] = utc_text(signal.utc_seconds)
+        _write_line(self._out, ",".join([*cells, signal.artefact]))

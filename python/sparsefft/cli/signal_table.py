@@ -6,7 +6,7 @@ from __future__ import annotations
 import math
 
 from ..recordings.coverage import Coverage
-from ..recordings.signals import Signal, strongest
+from ..recordings.rows import Signal, strongest
 from ..recordings.wording import fixed, utc_text
 
 
@@ -36,10 +36,12 @@ def signal_table(signals: list[Signal], most: int, coverage: Coverage, has_rate:
             for one in listed
         ],
         "power (dBFS)": [fixed(one.power_db, 1) for one in listed],
+        "SNR (dB)": [fixed(one.snr_db, 1) for one in listed],
+        "artefact": [one.artefact for one in listed],
     }
     cells = [[title, *column] for title, column in columns.items() if any(column)]
     padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
-    lines = ["  ".join(row) for row in zip(*padded, strict=True)]
+    lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
     if weaker := len(signals) - len(listed):
         lines.append(f"and {weaker:,} weaker: --max-signals 0 lists all")
     return "\n".join(lines)
@@ -65,8 +67,11 @@ def limits(coverage: Coverage, has_rate: bool) -> str:
         f"Resolution {coverage.resolution:.4g} {frequency}, "
         f"weakest line {coverage.min_snr_db:.1f} dB SNR, shortest burst {burst} {time}.",
     ]
-    if coverage.algorithm == "sublinear":
-        lines.append("Only part of the samples was read: --min-burst asks for shorter bursts.")
+    if (share := coverage.samples_read / (coverage.sample_end - coverage.sample_start)) < 0.99:
+        lines.append(
+            f"{100 * share:.2g}% of the samples were read: a smaller --min-burst asks for "
+            "shorter bursts."
+        )
     if coverage.unlisted_lines:
         lines.append(
             f"A chunk had up to {coverage.unlisted_lines:,} weaker line(s) more: "

@@ -5,22 +5,26 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, get_type_hints
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..sparsefft_python import MultiGPUConfig
 from ..spectrum import Spectrum
 from .coverage import Coverage
 from .errors import OptionError
 from .opening import open_recording
+from .passes import Part
 from .recording import Recording
+from .revisit import Revisit
+from .rows import LISTED_SIGNALS, SIGNAL_DTYPE, Signal, strongest
 from .scan import Scan
-from .settings import Settings
-from .signals import LISTED_SIGNALS, Signal, strongest
+from .settings import Settings, make_selection
+from .sources import PipeSource
 from .waterfall import Waterfall
 
 
@@ -28,45 +32,71 @@ from .waterfall import Waterfall
 class Analysis:
     # A structured array in order of time, such that `signals["frequency"]` is a column.
     signals: NDArray[np.void]
-    # One for each chunk.
-    spectra: list[Spectrum] = field(repr=False)
     coverage: Coverage
     # Closed by now. It tells what was assumed.
     recording: Recording = field(repr=False)
-    _waterfall: Waterfall = field(repr=False)
+    _spectra: Callable[[], list[Spectrum]] = field(repr=False)
+    _waterfall: Callable[[], Waterfall] = field(repr=False)
+
+    @property
+    def spectra(self) -> list[Spectrum]:
+        """One for each chunk. The first use reads the file or the array again."""
+        return self._spectra()
 
     def plot(self, max_signals: int = LISTED_SIGNALS) -> Any:
         """A Matplotlib figure with the strongest signals, or for 0, all."""
         from .plot import draw
 
         signals = strongest([Signal(*row) for row in self.signals.tolist()], max_signals)
-        return draw(self.recording, self.coverage, self._waterfall, signals)
+        return draw(self.recording, self.coverage, self._waterfall(), signals)
 
 
 def analyze(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | ArrayLike,
     *,
     format: str | None = None,
     sample_rate: float | None = None,
     center_freq: float | None = None,
     channel: int | Sequence[int] | None = None,
     conjugate: bool = False,
+    ppm: float = 0,
     start: float = 0,
     duration: float | None = None,
     fft_size: int | None = None,
     resolution: float | None = None,
     hold: float | None = None,
+    min_power_db: float | None = None,
+    ignore_dc: bool = False,
+    search_ranges: ArrayLike | None = None,
+    ignore_ranges: ArrayLike | None = None,
+    search_range: ArrayLike | None = None,
+    ignore_range: ArrayLike | None = None,
     **engine_options: Any,
 ) -> Analysis:
-    """Does what `gr_sparsefft analyze` does, with its flags as keywords."""
+    """Lists the transmissions in a recording, or in an array of samples.
+
+    It does what `gr_sparsefft analyze` does, with its flags as keywords. The ranges go by
+    their flags' names and by the analyzer block's, which end in s.
+    """
     if "normalization" in engine_options:
         raise OptionError("normalization scales only `values`, which no result here holds")
     config = MultiGPUConfig(**engine_options)
-    min_burst = (
-        config.min_burst if engine_options.keys() & {"min_burst", "base_config"} else None
+    named = engine_options.keys()
+    settings = Settings(
+        fft_size,
+        resolution,
+        start,
+        duration,
+        hold,
+        config.min_burst if named & {"min_burst", "base_config"} else None,
+        make_selection(
+            search_ranges=_ranges("search_range", search_range, search_ranges),
+            ignore_ranges=_ranges("ignore_range", ignore_range, ignore_ranges),
+            ignore_dc=ignore_dc,
+            min_power_db=min_power_db,
+        ),
+        requires_snr=bool(named & {"min_snr_db", "base_config"}),
     )
-    settings = Settings(fft_size, resolution, start, duration, hold, min_burst)
-    spectra, signals = [], []
     cautions: list[str] = []
     with open_recording(
         path,
@@ -75,15 +105,67 @@ def analyze(
         center_freq=center_freq,
         channel=channel,
         conjugate=conjugate,
+        ppm=ppm,
         enable_double_precision=config.enable_double_precision,
     ) as recording:
-        scan = Scan(recording, config, settings, cautions.append, draws=True)
-        scan.begin()
-        for step in scan.steps():
-            spectra += step.spectra
-            signals += step.signals
+        found = _analysis_of(recording, config, settings, cautions.append)
     for text in cautions:
         warnings.warn(text, stacklevel=2)
-    assert scan.waterfall is not None
-    table = np.array(strongest(signals, 0), list(get_type_hints(Signal).items()))
-    return Analysis(table, spectra, scan.coverage, recording, scan.waterfall)
+    return found
+
+
+def _ranges(option: str, *spellings: ArrayLike | None) -> ArrayLike:
+    given = [ranges for ranges in spellings if ranges is not None]
+    if len(given) > 1:
+        raise OptionError(f"give {option} or {option}s, not both")
+    return given[0] if given else ()
+
+
+def _analysis_of(
+    recording: Recording,
+    config: MultiGPUConfig,
+    settings: Settings,
+    warn: Callable[[str], None],
+) -> Analysis:
+    # A pipe cannot be read again, so all is made at once.
+    is_pipe = isinstance(recording.source, PipeSource)
+    scan = Scan(recording, config, settings, warn, lists_chunks=is_pipe, draws=is_pipe)
+    scan.begin()
+    spectra, signals = [], []
+    for step in scan.steps():
+        spectra += step.spectra
+        signals += step.signals
+    table = np.array(strongest(signals, 0), SIGNAL_DTYPE)
+    if waterfall := scan.waterfall:
+        return Analysis(table, scan.coverage, recording, lambda: spectra, lambda: waterfall)
+    revisit = Revisit(recording)
+    return Analysis(
+        table,
+        scan.coverage,
+        recording,
+        cache(partial(_spectra_of, revisit, config, settings)),
+        cache(partial(_waterfall_of, revisit, scan.parts)),
+    )
+
+
+def _spectra_of(revisit: Revisit, config: MultiGPUConfig, settings: Settings) -> list[Spectrum]:
+    with revisit.opened() as recording:
+        cautions: list[str] = []
+        scan = Scan(
+            recording, config, settings, cautions.append, lists_signals=False, lists_chunks=True
+        )
+        scan.begin()
+        # Those so far were given with the signals.
+        cautions.clear()
+        spectra = [spectrum for step in scan.steps() for spectrum in step.spectra]
+    for text in cautions:
+        warnings.warn(text, stacklevel=3)
+    return spectra
+
+
+def _waterfall_of(revisit: Revisit, parts: list[Part]) -> Waterfall:
+    with revisit.opened() as recording:
+        waterfall = Waterfall(recording, sum(part.end - part.first for part in parts))
+        for part in parts:
+            waterfall.extend(part.capture, part.first, part.end)
+    return waterfall

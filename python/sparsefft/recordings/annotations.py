@@ -14,8 +14,8 @@ from .errors import OptionError
 from .files import is_same_file, replace_file, require_writable
 from .formats import SIGMF_FORMATS, sigmf_datatype
 from .recording import Recording
+from .rows import Signal
 from .sigmf_metadata import MAX_METADATA_BYTES, META_ENDING, Fields, Metadata, beside
-from .signals import Signal
 from .wording import utc_text
 
 _GENERATOR = "gr-sparsefft"
@@ -62,7 +62,9 @@ class Annotator:
 
     def _annotated(self, signals: list[Signal], scanned: range) -> Fields:
         metadata = self._metadata()
-        metadata.global_fields.setdefault("core:sample_rate", self._rate)
+        metadata.global_fields.setdefault(
+            "core:sample_rate", self._recording.as_stated(self._rate)
+        )
         metadata.document.setdefault("captures", [])
         offset = metadata.count(metadata.global_fields, "core:offset")
 
@@ -127,7 +129,7 @@ class Annotator:
 
         capture: Fields = {"core:sample_start": 0}
         if "center_freq" in recording.origins:
-            capture["core:frequency"] = recording.captures[0].center_freq
+            capture["core:frequency"] = recording.as_stated(recording.captures[0].center_freq)
         if (start := recording.captures[0].utc_seconds) is not None:
             capture["core:datetime"] = utc_text(start)
         if layout.is_wav and self._samples:

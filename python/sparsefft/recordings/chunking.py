@@ -53,10 +53,23 @@ def dividing_fft_size(wanted: int, length: int, chunk_overlap: int) -> int:
     return chunk_overlap + (length - chunk_overlap) // hops
 
 
+def _is_fast_scan(length: int | None, fft_size: int, size_was_named: bool) -> bool:
+    return size_was_named and fft_size >= _LONG_CHUNK and (length or 0) > _LARGE_FILE
+
+
 def choose_min_burst(length: int | None, fft_size: int, size_was_named: bool) -> int:
+    """The engine's, for each chunk's spectrum."""
     channels = fft_size // _FRAMES_PER_CHUNK
     if channels < (_FEWEST_CHANNELS_IF_NAMED if size_was_named else _FEWEST_CHANNELS):
         return 0
-    if size_was_named and fft_size >= _LONG_CHUNK and (length or 0) > _LARGE_FILE:
+    if _is_fast_scan(length, fft_size, size_was_named):
         return 0
     return min(2 * channels, max(_SHORT_BURST, (length or 0) // _BURSTS_PER_FILE))
+
+
+def detector_min_burst(length: int | None, fft_size: int, size_was_named: bool) -> int | None:
+    """For the list of signals. None has every sample read, and 0 only the engine's."""
+    if _is_fast_scan(length, fft_size, size_was_named):
+        return 0
+    min_burst = choose_min_burst(length, fft_size, size_was_named)
+    return min_burst if min_burst > _SHORT_BURST else None

@@ -6,7 +6,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from ..sparsefft_python import PlanSummary
+from ..sparsefft_python import ChunkReport, PlanSummary, SparseFFTResult
 from ..spectrum import Spectrum
 
 
@@ -29,6 +29,8 @@ class Coverage:
     unlisted_lines: int = 0
     _noise_sum_db: float = 0
     _finite_chunks: int = 0
+    # Distinct samples, by the engine and the detector together.
+    samples_read: int = 0
 
     @property
     def resolution(self) -> float:
@@ -39,19 +41,30 @@ class Coverage:
         """The mean over the chunks."""
         return self._noise_sum_db / self._finite_chunks if self._finite_chunks else math.nan
 
-    def add_plan(self, plan: PlanSummary, fft_size: int) -> None:
+    def add_limits(
+        self, fft_size: int, algorithm: str, min_snr_db: float, min_burst: int
+    ) -> None:
         if not 0 < self.fft_size <= fft_size:
-            self.fft_size, self.algorithm = fft_size, str(plan.algorithm)
-        self.min_snr_db = max(self.min_snr_db, plan.min_snr_db)
-        self.min_burst = max(self.min_burst, plan.min_burst)
+            self.fft_size, self.algorithm = fft_size, algorithm
+        self.min_snr_db = max(self.min_snr_db, min_snr_db)
+        self.min_burst = max(self.min_burst, min_burst)
+
+    def add_plan(self, plan: PlanSummary, fft_size: int) -> None:
+        self.add_limits(fft_size, str(plan.algorithm), plan.min_snr_db, plan.min_burst)
 
     def add_chunk(self, spectrum: Spectrum) -> None:
+        self._add(spectrum.start, spectrum.fft_size, spectrum)
+
+    def add_report(self, report: ChunkReport, fft_size: int) -> None:
+        self._add(report.start, fft_size, report.result)
+
+    def _add(self, start: int, fft_size: int, found: Spectrum | SparseFFTResult) -> None:
         if self.chunks == 0:
-            self.sample_start = spectrum.start
+            self.sample_start = start
         self.chunks += 1
-        self.sample_end = spectrum.start + spectrum.fft_size
-        unlisted = spectrum.estimated_sparsity - len(spectrum.frequencies)
+        self.sample_end = start + fft_size
+        unlisted = found.estimated_sparsity - len(found.frequencies)
         self.unlisted_lines = max(self.unlisted_lines, unlisted)
-        if math.isfinite(spectrum.noise_db):
-            self._noise_sum_db += spectrum.noise_db
+        if math.isfinite(found.noise_db):
+            self._noise_sum_db += found.noise_db
             self._finite_chunks += 1

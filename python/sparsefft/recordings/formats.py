@@ -22,6 +22,21 @@ class SampleFormat:
         return int(self.part_type[1:]) // 8
 
     @property
+    def is_integer(self) -> bool:
+        return self.part_type[0] != "f"
+
+    @property
+    def full_scale(self) -> float:
+        if not self.is_integer:
+            return 1.0
+        is_between_codes = self.part_type[0] == "u" and not self.zero_is_a_code
+        return 2.0 ** (8 * self.part_bytes - 1) - (0.5 if is_between_codes else 0)
+
+    @property
+    def zero(self) -> float:
+        return self.full_scale if self.part_type[0] == "u" else 0
+
+    @property
     def parts(self) -> int:
         return 2 if self.is_complex else 1
 
@@ -29,15 +44,11 @@ class SampleFormat:
         self, channels: int, wanted_parts: tuple[int, ...], conjugate: bool, double: bool
     ) -> SampleEncoding:
         """`wanted_parts` are the places of I and Q, or of a real sample, in an instant."""
-        kind = self.part_type[0]
-        full_scale = 1.0 if kind == "f" else 2.0 ** (8 * self.part_bytes - 1)
-        if kind == "u" and not self.zero_is_a_code:
-            full_scale -= 0.5
         return SampleEncoding(
             part_type=self.part_type,
             big_endian=self.big_endian,
-            zero=full_scale if kind == "u" else 0,
-            full_scale=full_scale,
+            zero=self.zero,
+            full_scale=self.full_scale,
             parts=channels * self.parts,
             real_part=wanted_parts[0],
             imaginary_part=wanted_parts[1] if len(wanted_parts) > 1 else None,

@@ -11,7 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ..sparsefft_python import SampleEncoding
+from .arrays import array_layout
 from .errors import OptionError, require_between, require_finite
 from .files import is_same_file, require_file
 from .formats import FORMATS, RAW_FORMATS
@@ -21,39 +25,55 @@ from .names import NameFacts, facts_in_name
 from .recording import Capture, Recording
 from .sigmf_layout import sigmf_layout
 from .sigmf_metadata import DATA_ENDING, META_ENDING, Metadata, beside
-from .sources import BLOCK_BYTES, FileSource, PipeSource, Source, block_from
+from .sources import BLOCK_BYTES, ArraySource, FileSource, PipeSource, Source, block_from
 from .wav import open_sound, wav_layout
+
+# Ten times the error of the worst sound cards.
+_MOST_PPM = 1e5
 
 _Value = TypeVar("_Value")
 
 
 def open_recording(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | ArrayLike,
     *,
     format: str | None = None,
     sample_rate: float | None = None,
     center_freq: float | None = None,
     channel: int | Sequence[int] | None = None,
     conjugate: bool = False,
+    ppm: float = 0,
     enable_double_precision: bool = False,
 ) -> Recording:
-    """`path` may be a pipe, or "-" for standard input. Close the result when done."""
+    """`path` may be a pipe, "-" for standard input, or an array. Close the result when done."""
     require_between("sample_rate", sample_rate, SAMPLE_RATE_FLOOR, SAMPLE_RATE_CEILING)
     require_finite("center_freq", center_freq)
+    require_between("ppm", ppm, -_MOST_PPM, _MOST_PPM)
     if format is not None and (format := format.lower()) not in FORMATS:
         raise OptionError(f"`format` ({format}) must be one of {', '.join(FORMATS)}")
 
     with ExitStack() as resources:
-        data_path, file, layout = _open(os.fspath(path), format, resources)
-        named = facts_in_name(data_path) if data_path else NameFacts()
-        parts = _wanted_parts(layout, channel, data_path)
-        if conjugate and len(parts) == 1:
-            raise OptionError("`conjugate` needs I and Q, and these samples are real")
-        encoding = layout.sample_format.encoding(
-            layout.channels, parts, bool(conjugate), enable_double_precision
-        )
-        source = _source(file, data_path, layout, encoding, resources)
+        if isinstance(path, str | os.PathLike):
+            data_path, file, layout = _open(os.fspath(path), format, resources)
+            parts = _wanted_parts(layout, channel, data_path)
+            encoding = layout.sample_format.encoding(
+                layout.channels,
+                parts,
+                _checked_conjugate(conjugate, parts),
+                enable_double_precision,
+            )
+            source = _source(file, data_path, layout, encoding, resources)
+        else:
+            if format is not None or channel is not None:
+                raise OptionError("`format` and `channel` are for files, and this is an array")
+            samples = np.asarray(path)
+            data_path, layout = None, array_layout(samples)
+            parts = _wanted_parts(layout, None, None)
+            source = ArraySource(
+                samples, layout.sample_format, _checked_conjugate(conjugate, parts)
+            )
 
+        named = facts_in_name(data_path) if data_path else NameFacts()
         origins = {"format": layout.origin or named.origin}
         if format in RAW_FORMATS:
             origins["format"] = "`format`"
@@ -64,13 +84,15 @@ def open_recording(
             (layout.sample_rate, layout.origin),
             (named.sample_rate, named.origin),
         )
-        if center_freq and not rate:
-            raise OptionError("`center_freq` needs `sample_rate`, which the file does not give")
-        captures = _captures(layout, named, rate, center_freq, origins)
+        if (center_freq or ppm) and not rate:
+            option = "`center_freq`" if center_freq else "`ppm`"
+            giver = "an array" if isinstance(source, ArraySource) else "the file"
+            raise OptionError(f"{option} needs `sample_rate`, which {giver} does not give")
+        scale = 1 + float(ppm) / 1e6
         return Recording(
             data_path,
-            float(rate) if rate else None,
-            captures,
+            scale * float(rate) if rate else None,
+            _captures(layout, named, rate, center_freq, scale, origins),
             source,
             layout,
             parts,
@@ -78,7 +100,14 @@ def open_recording(
             origins,
             layout.warnings,
             resources.pop_all(),
+            ppm,
         )
+
+
+def _checked_conjugate(conjugate: bool, parts: tuple[int, ...]) -> bool:
+    if conjugate and len(parts) == 1:
+        raise OptionError("`conjugate` needs I and Q, and these samples are real")
+    return bool(conjugate)
 
 
 def _open(
@@ -232,6 +261,7 @@ def _captures(
     named: NameFacts,
     rate: float | None,
     center_freq: float | None,
+    scale: float,
     origins: dict[str, str],
 ) -> list[Capture]:
     if center_freq is not None and len({one.center_freq for one in layout.stretches}) > 1:
@@ -258,6 +288,6 @@ def _captures(
                 (stretch.utc_seconds, layout.origin),
                 (named.utc_seconds if start == 0 else None, named.origin),
             )
-        captures.append(Capture(start, length or None, float(center or 0), utc_seconds))
+        captures.append(Capture(start, length or None, scale * float(center or 0), utc_seconds))
         start += length
     return captures

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from .coverage import Coverage
 from .files import replace_file
 from .recording import Recording
-from .signals import Signal
+from .rows import Signal, ranked
 from .waterfall import Waterfall
 from .wording import prefix_for, printable, quantity
 
@@ -33,6 +33,7 @@ _LEAST_VIEW_SHARE = 0.1
 _LABEL_WIDTH, _LABEL_HEIGHT = 0.16, 0.028
 _VISIBLE_SHARE = 0.008
 _COLOURS = ("#ff9d3c", "#5ee0ff", "#ff7ac8", "#b4f05a", "#fff06a", "#c4a6ff")
+_ARTEFACT_COLOUR = "#d0d0d0"
 
 
 def draw(
@@ -40,6 +41,11 @@ def draw(
 ) -> Figure:
     rate, has_rate = coverage.sample_rate, recording.sample_rate is not None
     times = (coverage.sample_start / rate, coverage.sample_end / rate)
+    # A width that is not known is drawn as one bin.
+    signals = [
+        one if one.bandwidth > 0 else one._replace(bandwidth=coverage.resolution)
+        for one in signals
+    ]
     view = _view(recording, waterfall, signals, rate)
     prefix, scale = prefix_for(max(map(abs, view))) if has_rate else ("", 1.0)
 
@@ -62,8 +68,8 @@ def draw(
             picture, side, _grid(waterfall, coverage, view), times, np.divide(view, scale)
         )
     places: list[tuple[float, float]] = []
-    for index, signal in enumerate(sorted(signals, key=lambda one: -one.power_db)):
-        colour = _COLOURS[index % len(_COLOURS)]
+    for index, signal in enumerate(ranked(signals)):
+        colour = _ARTEFACT_COLOUR if signal.artefact else _COLOURS[index % len(_COLOURS)]
         _draw_signal(picture, signal, colour, times, view, scale)
         _draw_label(picture, signal, _label(signal, has_rate), colour, times, view, places)
     picture.set_xlim(times)
@@ -83,7 +89,8 @@ def save(figure: Figure, path: Path) -> None:
 def _label(signal: Signal, has_rate: bool) -> str:
     """Its frequency, to a twentieth of its width or better."""
     frequency = round(signal.frequency, -math.floor(math.log10(signal.bandwidth / 20))) + 0.0
-    return f"{signal.id}: {quantity(frequency, 'Hz') if has_rate else f'{frequency:.12g}'}"
+    place = quantity(frequency, "Hz") if has_rate else f"{frequency:.12g}"
+    return f"{signal.id}: {place}" + (f" ({signal.artefact})" if signal.artefact else "")
 
 
 def _view(
@@ -110,7 +117,7 @@ def _grid(waterfall: Waterfall, coverage: Coverage, view: tuple[float, float]) -
     for row in waterfall.rows:
         channels = np.floor(
             (edges - row.center_freq) / channel
-            - waterfall.frequencies[0] * waterfall.frame_size
+            - waterfall.lowest_frequency * waterfall.frame_size
             + 0.5
         )
         inside = (channels[1:] >= 0) & (channels[:-1] < len(row.powers))
@@ -172,7 +179,10 @@ def _draw_signal(
         (signal.start, first + half),
     ]
     corners = [(time, min(max(f, signal.low), signal.high) / scale) for time, f in corners]
-    axes.add_patch(Polygon(corners, fill=False, edgecolor=colour, linewidth=1.1))
+    style = "dashed" if signal.artefact else "solid"
+    axes.add_patch(
+        Polygon(corners, fill=False, edgecolor=colour, linewidth=1.1, linestyle=style)
+    )
     if max(signal.duration / np.ptp(times), 2 * half / np.ptp(view)) < _VISIBLE_SHARE:
         axes.plot(
             signal.start,

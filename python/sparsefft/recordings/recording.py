@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .layout import Layout
-from .sources import Source
+from .sources import ArraySource, Source
 from .wording import quantity, utc_text
 
 
@@ -26,7 +26,7 @@ class Capture:
 
 @dataclass
 class Recording:
-    # Of the samples. None for standard input.
+    # Of the samples. None for standard input and for an array.
     path: Path | None
     # None where nothing says.
     sample_rate: float | None
@@ -40,9 +40,13 @@ class Recording:
     origins: dict[str, str]
     warnings: list[str]
     _resources: ExitStack = field(repr=False)
+    # The oscillator's error, which `sample_rate` and the captures' centres allow for.
+    ppm: float = 0
 
     @property
     def name(self) -> str:
+        if isinstance(self.source, ArraySource):
+            return "the array"
         return str(self.path or "standard input")
 
     @property
@@ -59,13 +63,18 @@ class Recording:
             return f"channels {parts[0]} and {parts[1]} as I and Q"
         return f"channel {parts[0] // layout.sample_format.parts} of {layout.channels}"
 
+    def as_stated(self, hz: float) -> float:
+        """A true rate or centre as the receiver gave it."""
+        return float(f"{hz / (1 + self.ppm / 1e6):.14g}") if self.ppm else hz
+
     def describe(self) -> str:
         """What is assumed, and from where."""
         details = [self.layout.sample_format.name, self.channel_text]
         facts = {"format": " with ".join(filter(None, details))}
         if self.sample_rate:
-            facts["sample_rate"] = quantity(self.sample_rate, "S/s")
-        low, high = (pick(c.center_freq for c in self.captures) for pick in (min, max))
+            facts["sample_rate"] = quantity(self.as_stated(self.sample_rate), "S/s")
+        centres = [self.as_stated(capture.center_freq) for capture in self.captures]
+        low, high = min(centres), max(centres)
         facts["center_freq"] = f"centre {quantity(low, 'Hz')}"
         if high > low:
             facts["center_freq"] += f" to {quantity(high, 'Hz')}"
@@ -81,6 +90,8 @@ class Recording:
         clauses = [f"{', '.join(texts)} from {origin}" for origin, texts in by_origin.items()]
         if self.conjugate:
             clauses.append("Q inverted")
+        if self.ppm:
+            clauses.append(f"corrected by {self.ppm:+g} ppm")
         if self.sample_rate and "center_freq" not in self.origins:
             clauses.append("no centre frequency, so 0 Hz")
         return "; ".join(clauses)

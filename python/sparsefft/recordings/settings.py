@@ -3,10 +3,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from ..sparsefft_python import MAX_FFT_SIZE, MIN_FFT_SIZE, MultiGPUConfig
+from ..sparsefft_python import MAX_FFT_SIZE, MIN_FFT_SIZE, MultiGPUConfig, Selection
 from .errors import OptionError, require_amount, require_positive
+
+
+def make_selection(**options: Any) -> Selection:
+    try:
+        return Selection(**options)
+    except ValueError as error:
+        raise OptionError(str(error)) from error
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,9 @@ class Settings:
     hold: float | None = None
     # None: to suit the recording.
     min_burst: int | None = None
+    selection: Selection = field(default_factory=Selection)
+    # The user named `min_snr_db`, and is told if it is not reached.
+    requires_snr: bool = False
 
     def __post_init__(self) -> None:
         if self.fft_size is not None and self.resolution is not None:
@@ -28,6 +39,10 @@ class Settings:
         require_amount("start", self.start)
         require_positive("duration", self.duration)
         require_amount("hold", self.hold)
+
+    @property
+    def names_size(self) -> bool:
+        return self.fft_size is not None or self.resolution is not None
 
     def named_fft_size(self, config: MultiGPUConfig, sample_rate: float | None) -> int | None:
         size = self.fft_size

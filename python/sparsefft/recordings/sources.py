@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Samples by their position, from a file or a pipe, with full scale at 1."""
+"""Samples by their position, from a file, an array or a pipe, with full scale at 1."""
 
 from __future__ import annotations
 
@@ -8,21 +8,27 @@ import select
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ..sparsefft_python import ChunkReport, ChunkStream, SampleEncoding, SampleFile
+from ..sparsefft_python import SampleEncoding, SampleFile
+from .formats import SampleFormat
 
 BLOCK_BYTES = 1 << 20
-# How much of a pipe's past is kept for a second look.
+# How much of a pipe's past is kept for the plot.
 _HISTORY_BYTES = 64 << 20
 # How long a silent pipe can delay a request to stop.
 _POLL_S = 0.1
+
+# What holds some samples, for a scan to read, and the index of the first of them in it.
+Held = tuple[SampleFile | NDArray[Any], int]
 
 
 class FileSource:
     def __init__(
         self, descriptor: int, encoding: SampleEncoding, runs: list[tuple[int, int]]
     ) -> None:
+        self.descriptor, self.encoding, self.runs = descriptor, encoding, runs
         self._file = SampleFile(descriptor, encoding, runs)
         self.dtype = encoding.dtype
         self.arrived = sum(count for _, count in runs)
@@ -32,8 +38,30 @@ class FileSource:
     def read(self, first: int, count: int) -> NDArray[Any]:
         return self._file.read(first, count)
 
-    def feed(self, stream: ChunkStream, first: int, count: int) -> list[ChunkReport]:
-        return stream.feed_from(self._file, first, count)
+    def held(self, first: int, count: int) -> Held:
+        return self._file, first
+
+
+class ArraySource:
+    """Samples are read where they lie, or else converted a few at a time."""
+
+    def __init__(self, samples: NDArray[Any], stored: SampleFormat, conjugate: bool) -> None:
+        self._samples, self._stored, self._conjugate = samples, stored, conjugate
+        is_double = stored.part_bytes > (2 if stored.is_integer else 4)
+        self.dtype = np.dtype(("fd", "FD")[stored.is_complex][is_double])
+        self.arrived = len(samples)
+        self.oldest = 0
+        self.has_ended = True
+
+    def read(self, first: int, count: int) -> NDArray[Any]:
+        samples = np.require(self._samples[first : first + count], self.dtype, ["C", "A"])
+        if self._stored.is_integer:
+            samples -= self._stored.zero
+            samples /= self._stored.full_scale
+        return samples.conj() if self._conjugate else samples
+
+    def held(self, first: int, count: int) -> Held:
+        return self.read(first, count), 0
 
 
 class PipeSource:
@@ -74,11 +102,11 @@ class PipeSource:
         with memoryview(self._held) as held:
             return self._encoding.decode(bytes(held[place : place + count * self._stride]))
 
-    def feed(self, stream: ChunkStream, first: int, count: int) -> list[ChunkReport]:
-        return stream.feed(self.read(first, count))
+    def held(self, first: int, count: int) -> Held:
+        return self.read(first, count), 0
 
 
-Source = FileSource | PipeSource
+Source = FileSource | ArraySource | PipeSource
 
 
 def block_from(descriptor: int) -> bytes | None:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .frames import channel_frequencies, mean_powers
 from .recording import Capture, Recording
 
 # About one for each pixel.
@@ -43,7 +42,10 @@ class Waterfall:
             if length
             else _CHANNELS_OF_A_PIPE
         )
-        self.frequencies = channel_frequencies(self.frame_size, recording.is_real)
+        # Of the first channel, in cycles per sample.
+        self.lowest_frequency = 0 if recording.is_real else -0.5
+        window = np.sin(np.pi * np.arange(self.frame_size) / self.frame_size) ** 2
+        self._window = np.asarray(window / window.sum(), np.float32)
         self.rows: list[Row] = []
         self._row_samples = max(self.frame_size, (length or 0) // _ROWS)
 
@@ -55,14 +57,27 @@ class Waterfall:
         while (count := min(self._row_samples, end - first)) >= self.frame_size and (
             is_new or count == self._row_samples
         ):
-            powers = mean_powers(self._source, first, count, self.frame_size, _FRAMES_PER_ROW)
-            powers = np.nan_to_num(powers, nan=0, posinf=0).clip(max=1e30)
-            self.rows.append(
-                Row(first, first + count, capture.center_freq, powers.astype(np.float32))
-            )
+            powers = self._mean_powers(first, count)
+            self.rows.append(Row(first, first + count, capture.center_freq, powers))
             first, is_new = first + count, False
             if capture.length is None and len(self.rows) >= 2 * _ROWS:
                 self._halve()
+
+    def _mean_powers(self, first: int, count: int) -> NDArray[np.float32]:
+        """Welch's method. As in the engine, a full-scale tone or cosine has a power of 1."""
+        size = self.frame_size
+        frames = min(_FRAMES_PER_ROW, -(-2 * count // size) - 1)
+        starts = [first + n * (count - size) // max(1, frames - 1) for n in range(frames)]
+        samples = np.array([self._source.read(start, size) for start in starts])
+        # Samples that are not finite have had their warning.
+        with np.errstate(invalid="ignore", over="ignore"):
+            samples *= self._window
+            if np.isrealobj(samples):
+                spectra = 2 * np.fft.rfft(samples)
+            else:
+                spectra = np.fft.fftshift(np.fft.fft(samples), axes=1)
+            powers = (spectra.real**2 + spectra.imag**2).mean(axis=0)
+        return np.asarray(np.nan_to_num(powers, nan=0, posinf=0).clip(max=1e30), np.float32)
 
     def _halve(self) -> None:
         self.rows = [

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Comes back to the samples of a closed recording, for results that are made on demand."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from io import FileIO
+
+from .recording import Recording
+from .sources import FileSource, Source
+
+# The latest files stay open, so that a temporary one may be deleted. Were all to stay, a
+# loop over an archive would run out of descriptors.
+_MOST_OPEN_FILES = 32
+_open_files: deque[Callable[[], object]] = deque()
+
+_GLANCES, _GLANCE_SAMPLES = 4, 64
+
+
+def _glance(source: Source) -> bytes:
+    """A few samples, which any other recording differs in."""
+    last = max(0, source.arrived - _GLANCE_SAMPLES)
+    starts = (last * place // (_GLANCES - 1) for place in range(_GLANCES))
+    return b"".join(source.read(start, _GLANCE_SAMPLES).tobytes() for start in starts)
+
+
+class Revisit:
+    """Made while the recording, a file or an array, is open."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._seen = _glance(recording.source)
+        if recording.path and isinstance(recording.source, FileSource):
+            self._path = recording.path.absolute()
+            self._file = FileIO(os.dup(recording.source.descriptor))
+            _open_files.append(weakref.finalize(self, self._file.close))
+            if len(_open_files) > _MOST_OPEN_FILES:
+                _open_files.popleft()()
+
+    @contextmanager
+    def opened(self) -> Iterator[Recording]:
+        source = self._recording.source
+        with ExitStack() as resources:
+            try:
+                if isinstance(source, FileSource):
+                    target = self._path if self._file.closed else os.dup(self._file.fileno())
+                    file = resources.enter_context(FileIO(target))
+                    source = FileSource(file.fileno(), source.encoding, source.runs)
+                is_same = _glance(source) == self._seen
+            except (FileNotFoundError, RuntimeError):
+                is_same = False
+            if not is_same:
+                raise ValueError(
+                    f"{self._recording.name} has changed or gone since it was analysed, and "
+                    "spectra and plot() read it again: ask for them earlier"
+                )
+            yield replace(self._recording, source=source)
