@@ -44,8 +44,10 @@ target_link_libraries(sparsefft-engine PRIVATE
 
 add_subdirectory(cuda)
 
-if(ENABLE_GNURADIO)
+if(ENABLE_GNURADIO OR ENABLE_HOST_TESTS)
   add_subdirectory(signals)
+endif()
+if(ENABLE_GNURADIO)
   add_subdirectory(blocks)
   add_installed_library(gnuradio-sparsefft)
   target_link_libraries(gnuradio-sparsefft

@@ -72,6 +72,10 @@ add_test_program(stages
                  stages/planted_channels.cc stages/test_bands.cc stages/test_floor.cc
                  stages/test_lines.cc stages/test_scans.cc)
 add_suite(stages test-stages)
+file(GLOB signals_tests CONFIGURE_DEPENDS signals/*.cc)
+add_test_program(signals ${signals_tests})
+target_link_libraries(test-signals PRIVATE sparsefft-signals-layer)
+add_suite(signals test-signals)
 add_library(sparsefft-simulation STATIC support/simulation.cc support/speed_sweep.cc)
 target_link_libraries(sparsefft-simulation PUBLIC sparsefft-scenes)
 add_test_program(simulated

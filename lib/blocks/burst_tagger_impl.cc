@@ -4,7 +4,7 @@
 #include "blocks/configured.h"
 #include "blocks/event_message.h"
 #include "blocks/holding_block.h"
-#include "signals/tracker.h"
+#include "signals/chunk_tracker.h"
 
 #include <gnuradio/io_signature.h>
 
@@ -32,7 +32,7 @@ public:
 private:
     void on_chunk(const ChunkSpectrum& chunk) override
     {
-        tag(d_tracker.update(chunk, config()), chunk.start);
+        tag(d_tracker.update(chunk, config()), chunk.start + chunk.fft_size - 1);
     }
 
     std::uint64_t settle(std::uint64_t position, bool is_break) override
@@ -65,7 +65,7 @@ private:
 
     const pmt::pmt_t d_new_key = pmt::intern("new_burst");
     const pmt::pmt_t d_gone_key = pmt::intern("gone_burst");
-    Tracker d_tracker;
+    ChunkTracker d_tracker;
 };
 
 } // namespace

@@ -53,11 +53,14 @@ public:
         return pmt::to_uint64(value);
     }
 
-    // Of either precision. With `size`, it must have that many.
+    // Of either precision, or whole. With `size`, it must have that many.
     std::vector<double> numbers(const char* key,
                                 std::optional<std::size_t> size = {}) const
     {
         const pmt::pmt_t value = at(key);
+        if (pmt::is_s32vector(value)) {
+            return checked(key, size, widened<double>(pmt::s32vector_elements(value)));
+        }
         require(pmt::is_f64vector(value) || pmt::is_f32vector(value),
                 key,
                 " must be an f64vector or an f32vector");

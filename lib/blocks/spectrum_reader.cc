@@ -5,6 +5,7 @@
 #include "blocks/tuning.h"
 
 #include <chrono>
+#include <limits>
 
 namespace gr::sparsefft {
 namespace {
@@ -16,6 +17,42 @@ double checked_level(const char* key, double level_db)
 {
     require(std::abs(level_db) < 1000, key, " (", level_db, ") must be a level in dB");
     return level_db;
+}
+
+std::vector<Detection> read_detections(const Dictionary& columns, std::uint64_t fft_size)
+{
+    std::vector<Detection> rows(columns.numbers("frequency").size());
+    const auto read = [&](const char* key, double Detection::*field, double least) {
+        const std::vector<double> values = columns.numbers(key, rows.size());
+        for (std::size_t index = 0; index < rows.size(); ++index) {
+            require(values[index] >= least, key, " must be ", least, " or more");
+            rows[index].*field = values[index];
+        }
+    };
+    constexpr double any = -std::numeric_limits<double>::infinity();
+    read("frequency", &Detection::frequency, any);
+    read("bandwidth", &Detection::bandwidth, 0);
+    read("drift", &Detection::drift, any);
+    read("power_db", &Detection::power_db, any);
+    read("snr_db", &Detection::snr_db, any);
+    read("frequency_error", &Detection::frequency_error, 0);
+    read("bandwidth_error", &Detection::bandwidth_error, 0);
+    read("drift_error", &Detection::drift_error, 0);
+    read("time_error", &Detection::time_error, 0);
+
+    const std::vector<double> starts = columns.numbers("start", rows.size());
+    const std::vector<double> ends = columns.numbers("end", rows.size());
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        Detection& row = rows[index];
+        checked_level("power_db", row.power_db);
+        checked_level("snr_db", row.snr_db);
+        require(0 <= starts[index] && starts[index] < ends[index] &&
+                    ends[index] <= static_cast<double>(fft_size),
+                "a detection's start and end must lie in its chunk, in that order");
+        row.start = static_cast<std::int64_t>(starts[index]);
+        row.end = static_cast<std::int64_t>(ends[index]);
+    }
+    return rows;
 }
 
 } // namespace
@@ -62,6 +99,11 @@ ChunkSpectrum read_spectrum(const pmt::pmt_t& message)
         chunk.bands.push_back({ lows[index],
                                 highs[index],
                                 checked_level("band_power_db", band_powers[index]) });
+    }
+
+    if (keys.has("detections")) {
+        chunk.detections =
+            read_detections(Dictionary(keys.at("detections")), chunk.fft_size);
     }
 
     if (keys.has("rx_time")) {

@@ -6,7 +6,7 @@
 #include "blocks/message_block.h"
 #include "blocks/neighbours.h"
 #include "blocks/spectrum_reader.h"
-#include "signals/tracker.h"
+#include "signals/chunk_tracker.h"
 
 #include <gnuradio/io_signature.h>
 
@@ -97,7 +97,7 @@ private:
 
     const pmt::pmt_t d_events_port = pmt::intern("events");
     const pmt::pmt_t d_map_port = pmt::intern("map_out");
-    Tracker d_tracker;
+    ChunkTracker d_tracker;
     // As last sent.
     std::vector<PresentSignal> d_map;
     double d_map_center = 0;

@@ -36,9 +36,6 @@ struct ChunkSpectrum {
     // What the lines and bands are views of. A message may lack them. Frequencies and
     // their errors are in Hz, drifts in Hz a second, and times in samples from `start`.
     std::optional<std::vector<Detection>> detections;
-    // A tracker widens a band to the window's lobe, so that a carrier which wanders or is
-    // keyed touches itself from one chunk to the next.
-    double least_band_channels = 5;
     // The first sample's time by the source's clock, if it has one.
     std::optional<double> rx_seconds;
     // The same since 1970: the source's if that is UTC, and else the host's.

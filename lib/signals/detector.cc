@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/detector.h"
 
-#include "signals/tracker.h"
+#include "signals/chunk_tracker.h"
 
 #include <cmath>
 #include <utility>
@@ -18,7 +18,7 @@ public:
 
     DetectorConfig config;
     DetectorSetting setting;
-    Tracker tracker;
+    ChunkTracker tracker;
     std::vector<TrackEvent> events;
 };
 

@@ -8,6 +8,18 @@
 #include <utility>
 
 namespace gr::sparsefft {
+namespace {
+
+// What a signal leaks into: its main lobe to one side, and a little more.
+double lobe_hz(const ChunkSpectrum& chunk)
+{
+    constexpr double channels = 6;
+    // A dense plan's channels are single bins, which a wandering line outgrows.
+    constexpr double fewest_bins = 16;
+    return std::max(channels * chunk.channel_hz(), fewest_bins * chunk.bin_hz());
+}
+
+} // namespace
 
 Steering
 Follower::update(const ChunkSpectrum& chunk, const FollowerConfig& config, bool retunes)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "signals/tracker.h"
+#include "signals/chunk_tracker.h"
 
 #include <optional>
 
@@ -30,7 +30,7 @@ private:
     bool
     has_retuned_unheard(const ChunkSpectrum& chunk, double frequency, double margin_hz);
 
-    Tracker d_tracker;
+    ChunkTracker d_tracker;
     std::optional<std::uint64_t> d_followed;
     bool d_has_switched = false;
     // The frequency that the filter and the source were last set for.

@@ -1,82 +1,89 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "signals/sightings.h"
+#include "signals/frequency_filter.h"
+#include "signals/look.h"
 #include "signals/track_event.h"
-#include "signals/trend.h"
+#include "signals/track_sums.h"
 
 #include <optional>
+#include <vector>
 
 namespace gr::sparsefft {
 
-// A chunk, and its place in the stream in seconds.
-struct Moment {
-    double middle() const { return start + chunk.seconds() / 2; }
-    double end() const { return start + chunk.seconds(); }
-
-    const ChunkSpectrum& chunk;
-    double start;
-};
-
-// The sightings of one signal so far, and where they lead.
+// The glimpses of one transmission so far, and where they lead. Time that two glimpses
+// share counts once, for the longer: the other is what a look's edge left of it.
 class Track
 {
 public:
-    Track(const Sighting& sighting, const Moment& now);
+    // Looks are numbered in their order.
+    Track(const Glimpse& glimpse, const Look& look, std::uint64_t look_number);
 
-    void extend(const Sighting& sighting, const Moment& now);
-    // It was seen, but too mixed with another signal to be measured.
-    void coast(const Moment& now);
+    void add(const Glimpse& glimpse, const Look& look, std::uint64_t look_number);
+    // It lasted as long as this glimpse, which does not measure it.
+    void coast(const Glimpse& glimpse, const Look& look);
+    // The other turned out to be a part of this.
+    void absorb(const Track& other);
+    // Frees the glimpses that end by this time, which no later one may overlap.
+    void settle(double time);
 
-    // As it was last seen, moved on by its drift.
-    Sighting expected(double time) const;
-    double drift() const { return d_recent.slope(doubt()); }
-    // How far from there it may be.
-    double leeway_hz(const Moment& now, double tolerance_hz) const;
-    // How badly a sighting suits it, or nothing if it cannot be this signal.
-    std::optional<double>
-    mismatch(const Sighting& sighting, const Moment& now, double tolerance_hz) const;
-    // Whether all so far may be only the beginning of this stronger sighting.
-    bool was_only_onset(const Sighting& sighting, const Moment& now) const;
-    // Whether the two have been seen to move towards or past each other.
-    bool crosses(const Track& other) const;
-
-    std::size_t sightings() const { return d_sightings; }
-    double age() const { return d_seen_until - d_event.start; }
-    double seen_until() const { return d_seen_until; }
+    double start() const { return d_event.start; }
+    double end() const { return d_end; }
+    // How far a measured time may lie from end(), and still be the same.
+    double end_margin() const { return d_end_margin; }
+    // Whether a look's edge, and not the signal, made its end.
+    bool is_cut() const { return d_is_cut; }
     std::uint64_t sample_start() const { return d_event.sample_start; }
-    std::uint64_t sample_end() const
-    {
-        return d_event.sample_start + d_event.sample_count;
-    }
+    std::uint64_t sample_end() const { return d_sample_end; }
+
+    // The latest glimpse that is more than a scrap.
+    const Glimpse& latest() const { return d_state.latest; }
+    const FrequencyFilter& filter() const { return d_state.filter; }
+    // Whether an earlier look saw it during this glimpse.
+    bool was_seen_during(const Glimpse& glimpse, std::uint64_t look_number) const;
+    // What it already has from the same look for the same time, if anything.
+    const Glimpse* rival_of(const Glimpse& glimpse, std::uint64_t look_number) const;
+
     TrackEvent summary() const;
 
 private:
-    bool is_like(const Sighting& sighting) const;
+    struct Piece {
+        Glimpse glimpse;
+        std::uint64_t look_number;
+        double own_seconds;
+    };
 
-    bool is_only_tail(const Sighting& sighting, const Moment& now) const;
-    void measure(const Sighting& sighting, const Moment& now);
-    double doubt() const;
-    void begin_at(const Moment& now);
-    void end_with(const Moment& now);
+    struct State {
+        explicit State(const Glimpse& first);
+        void take(const Piece& piece);
+
+        FrequencyFilter filter;
+        Glimpse latest;
+        TrackSums sums;
+    };
+
+    static void take_into(std::optional<State>& state, const Piece& piece);
+    void begin_with(const Glimpse& glimpse, const Look& look);
+    void insert(Piece piece);
+    void replay();
 
     TrackEvent d_event;
-    Sighting d_last;
-    double d_last_time = 0;
-    // Over the last few chunks.
-    double d_level_db = 0;
-    double d_first_end = 0;
-    double d_seen_until = 0;
-    bool d_was_faint = false;
-    std::size_t d_sightings = 0;
-    double d_power_sum = 0;
-    // Weighted by power.
-    double d_width_sum = 0;
-    Trend d_whole;
-    // Over a few chunks, which follows a change, and over more, which has less noise.
-    Trend d_recent;
-    Trend d_steady;
-    double d_chunk_seconds = 0;
+    double d_end = -Glimpse::unknown;
+    double d_end_margin = 0;
+    bool d_is_cut = false;
+    std::uint64_t d_sample_end = 0;
+
+    // Of the settled glimpses, and of those and the open ones.
+    std::optional<State> d_settled;
+    State d_state;
+    std::vector<Piece> d_open;
 };
+
+// How far a measured time may lie from this glimpse's start or end, and still be the
+// same.
+inline double time_margin(const Glimpse& glimpse, const Look& look)
+{
+    return gate_errors * glimpse.time_error + 0.25 / look.stretch.sample_rate;
+}
 
 } // namespace gr::sparsefft

@@ -17,18 +17,17 @@ struct TrackEvent {
     std::uint64_t sample_start = 0;
     std::uint64_t sample_count = 0;
     double utc_seconds = 0;
-    // The straight line that fits best: Hz half way through, and Hz a second.
+    // The straight line that fits best: Hz half way through, and Hz a second, which
+    // is NaN where the samples do not support one.
     double frequency = 0;
     double drift = 0;
-    // Means.
+    // Means. The first holds 99% of its power, and is 0 for a line.
     double bandwidth = 0;
     double power_db = 0;
-    // The chunks that those means are over. Its onset, tail and fades may be left out.
-    std::uint64_t measured_chunks = 0;
     // All that it has covered.
     double low = 0;
     double high = 0;
-    // Of the chunk that it began in.
+    // Of the look that it began in.
     double sample_rate = 1;
     double center_freq = 0;
     double noise_db = 0;
