@@ -14,8 +14,10 @@ add_layer(signals USES algorithm cpu SOURCES
           gating.cc
           log_file.cc
           log_record.cc
+          log_rows.cc
           log_writer.cc
           rebuilt_lines.cc
+          sigmf_annotations.cc
           sigmf_writer.cc
           track.cc
           track_sums.cc

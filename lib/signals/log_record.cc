@@ -24,7 +24,7 @@ LogRecord record_of(const ChunkSpectrum& chunk, double start)
     common.utc_seconds = chunk.utc_seconds;
     common.sample_rate = chunk.sample_rate;
     common.center_freq = chunk.center_freq;
-
+    common.snr_db = std::nan("");
     return common;
 }
 
@@ -65,14 +65,27 @@ records_of(const ChunkSpectrum& chunk, double start, const LoggerConfig& config)
 
 std::string iso_time(double utc_seconds)
 {
-    const long long microseconds = std::llround(std::fmax(0, utc_seconds) * 1e6);
-    const std::time_t whole = microseconds / 1000000;
+    constexpr double year_1 = -62135596800;
+    constexpr double year_10000 = 253402300800;
+    if (std::isnan(utc_seconds) || utc_seconds < year_1 || utc_seconds >= year_10000) {
+        return {};
+    }
+    const double floor = std::floor(utc_seconds);
+    const long microseconds = std::lround((utc_seconds - floor) * 1e6);
+    const std::time_t whole = static_cast<std::time_t>(floor) + microseconds / 1000000;
     std::tm parts{};
     gmtime_r(&whole, &parts);
-    std::array<char, 64> text{};
-    const std::size_t length = std::strftime(text.data(), text.size(), "%FT%T", &parts);
-    std::snprintf(
-        text.data() + length, text.size() - length, ".%06lldZ", microseconds % 1000000);
+    std::array<char, 96> text{};
+    std::snprintf(text.data(),
+                  text.size(),
+                  "%04d-%02d-%02dT%02d:%02d:%02d.%06ldZ",
+                  parts.tm_year + 1900,
+                  parts.tm_mon + 1,
+                  parts.tm_mday,
+                  parts.tm_hour,
+                  parts.tm_min,
+                  parts.tm_sec,
+                  microseconds % 1000000);
     return text.data();
 }
 

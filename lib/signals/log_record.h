@@ -6,7 +6,6 @@
 
 #include <gnuradio/sparsefft/signals/config.h>
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,7 +18,6 @@ const char* to_string(RecordKind kind);
 // drift.
 struct LogRecord : TrackEvent {
     RecordKind kind = RecordKind::track;
-    std::optional<double> snr_db;
 };
 
 // `start` is the chunk's, in seconds. The first has only its time and tuning.
@@ -27,7 +25,7 @@ LogRecord record_of(const ChunkSpectrum& chunk, double start);
 std::vector<LogRecord>
 records_of(const ChunkSpectrum& chunk, double start, const LoggerConfig& config);
 
-// As in 2024-01-31T12:00:00.250000Z.
+// As in 2024-01-31T12:00:00.250000Z. Empty for NaN, and outside the years 1 to 9999.
 std::string iso_time(double utc_seconds);
 
 } // namespace gr::sparsefft

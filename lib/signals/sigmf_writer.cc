@@ -3,6 +3,7 @@
 
 #include "core/message.h"
 #include "signals/log_file.h"
+#include "signals/sigmf_annotations.h"
 
 #include <nlohmann/json.hpp>
 
@@ -23,27 +24,6 @@ std::string checked_datatype(const std::string& datatype)
             datatype,
             ") must be one of SigMF's, such as cf32_le, ci16_le, cu8 or rf32_le");
     return datatype;
-}
-
-std::string annotation_of(const LogRecord& record)
-{
-    std::string label = to_string(record.kind);
-    std::string comment = Json(std::round(record.power_db * 10) / 10).dump() + " dBFS";
-    if (record.kind == RecordKind::track) {
-        label += ' ' + std::to_string(record.id);
-        comment +=
-            record.has_ended
-                ? ", drift " + Json(std::round(record.drift * 1e3) / 1e3).dump() + " Hz/s"
-                : ", not ended";
-    }
-    return Json{
-        { "core:sample_start", record.sample_start },
-        { "core:sample_count", record.sample_count },
-        { "core:freq_lower_edge", record.low },
-        { "core:freq_upper_edge", record.high },
-        { "core:label", label },
-        { "core:comment", comment }
-    }.dump();
 }
 
 // The file is one JSON value with sorted annotations, so each flush replaces it whole.
@@ -68,66 +48,72 @@ public:
     {
         // A track's end takes the place of its appearance.
         const bool is_track = record.kind == RecordKind::track;
-        const auto open = is_track && record.has_ended ? d_open_tracks.extract(record.id)
-                                                       : OpenTracks::node_type{};
-        if (open) {
-            d_bytes -= d_annotations.extract(open.mapped()).mapped().size();
-        } else if (d_bytes > most_bytes - most_bytes / 16) {
+        const bool replaces = is_track && record.has_ended && withdraw(record.id);
+        if (!replaces && is_full()) {
             ++lost_records;
             return;
         }
-        const Place place{ record.sample_start, d_added++ };
-        d_bytes += (d_annotations[place] = annotation_of(record)).size();
+        const SigmfAnnotations::Place place = d_annotations.add(record);
         if (is_track && !record.has_ended) {
             d_open_tracks[record.id] = place;
         }
         add_capture(record, false);
+        d_is_written = false;
+    }
+
+    bool withdraw(std::uint64_t id) override
+    {
+        const auto open = d_open_tracks.extract(id);
+        if (open) {
+            d_annotations.remove(open.mapped());
+            d_is_written = false;
+        }
+        return !open.empty();
     }
 
     bool add_tuning(const LogRecord& chunk, bool is_timed) override
     {
-        const bool is_new =
-            d_bytes < most_bytes - most_bytes / 16 && add_capture(chunk, is_timed);
-        d_added += is_new ? 1 : 0;
+        const bool is_new = !is_full() && add_capture(chunk, is_timed);
+        d_is_written = d_is_written && !is_new;
         return is_new;
     }
 
     void flush() override
     {
-        if (d_flushed == d_added) {
+        if (d_is_written) {
             return;
         }
         Json captures = Json::array();
         for (const auto& [start, capture] : d_captures) {
             // The first covers the stream from its beginning.
             const std::uint64_t from = captures.empty() ? 0 : start;
-            captures.push_back(
-                { { "core:sample_start", from },
-                  { "core:frequency", capture.center_freq },
-                  { "core:datetime",
-                    iso_time(capture.utc_seconds - static_cast<double>(start - from) /
-                                                       capture.sample_rate) } });
+            captures.push_back({ { "core:sample_start", from },
+                                 { "core:frequency", capture.center_freq } });
+            const std::string time =
+                iso_time(capture.utc_seconds -
+                         static_cast<double>(start - from) / capture.sample_rate);
+            if (!time.empty()) {
+                captures.back()["core:datetime"] = time;
+            }
         }
-        std::string text = "{\"global\":" + d_global.dump() +
-                           ",\n\"captures\":" + captures.dump() + ",\n\"annotations\":[";
-        const char* separator = "\n";
-        for (const auto& entry : d_annotations) {
-            text.append(std::exchange(separator, ",\n")).append(entry.second);
-        }
-        d_file.replace(text + "\n]}\n");
-        d_flushed = d_added;
+        d_file.replace(d_annotations.document(
+            Json{ { "global", d_global }, { "captures", captures } }.dump(2)));
+        d_is_written = true;
     }
 
 private:
-    // The first sample, and then the order of adding.
-    using Place = std::pair<std::uint64_t, std::size_t>;
-    using OpenTracks = std::map<std::uint64_t, Place>;
+    // With room to spare for the indentation, and for ends that outgrow an appearance.
+    bool is_full() const
+    {
+        constexpr std::size_t capture_bytes = 160;
+        return d_annotations.bytes() + capture_bytes * d_captures.size() >
+               most_bytes - most_bytes / 16;
+    }
 
     bool add_capture(const LogRecord& record, bool is_timed)
     {
         // A double holds a UTC time to a quarter of this.
         constexpr double shortest_gap = 1e-6;
-        constexpr std::size_t capture_bytes = 128;
         const auto continues = [&](const TrackEvent& capture) {
             const double counted = (static_cast<double>(record.sample_start) -
                                     static_cast<double>(capture.sample_start)) /
@@ -146,18 +132,15 @@ private:
             d_captures.erase(after);
         }
         d_captures.insert_or_assign(record.sample_start, record);
-        d_bytes += capture_bytes;
         return true;
     }
 
     Json d_global;
     WholeFile d_file;
     std::map<std::uint64_t, TrackEvent> d_captures;
-    std::map<Place, std::string> d_annotations;
-    OpenTracks d_open_tracks;
-    std::size_t d_bytes = 0;
-    std::size_t d_added = 0;
-    std::optional<std::size_t> d_flushed;
+    SigmfAnnotations d_annotations{ "track" };
+    std::map<std::uint64_t, SigmfAnnotations::Place> d_open_tracks;
+    bool d_is_written = false;
 };
 
 } // namespace

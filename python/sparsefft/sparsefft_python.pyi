@@ -10,6 +10,8 @@ import numpy as np
 from gnuradio import gr
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .recordings.rows import Signal
+
 __version__: str
 MIN_FFT_SIZE: int
 MAX_FFT_SIZE: int
@@ -247,6 +249,7 @@ class StretchScan:
     ) -> None: ...
     def plan(self) -> PlanSummary: ...
     def samples_read(self) -> int: ...
+    def first_nan(self) -> int | None: ...
     def feed(
         self, source: SampleFile | NDArray[Any], first: int, count: int
     ) -> list[ChunkReport]: ...
@@ -254,6 +257,12 @@ class StretchScan:
     def add_last_chunk(
         self, source: SampleFile | NDArray[Any], first: int
     ) -> list[ChunkReport]: ...
+
+def csv_header() -> str: ...
+def csv_row(signal: Signal) -> str: ...
+def sigmf_document(
+    others: bytes, kept: Sequence[tuple[int, bytes]], signals: Sequence[Signal], generator: str
+) -> bytes: ...
 
 class ChunkStream:
     def __init__(

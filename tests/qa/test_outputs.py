@@ -5,12 +5,15 @@ import csv
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pytest
+from gnuradio import sparsefft
 
 from tests.support.commands import run
 from tests.support.recordings import (
@@ -54,6 +57,56 @@ def test_the_table_csv_and_plot_of_one_run(meta, tmp_path):
     assert [float(row["frequency"]) for row in rows] == pytest.approx([991e3, 1_001_234.5])
     assert {row["time"] for row in rows} == {"2024-01-31T12:00:00.000000Z"}
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_csv_is_the_list_that_python_gets(meta):
+    header, *rows = csv.reader(analyze(meta, "--csv=-", "--random-seed=1").stdout.splitlines())
+    signals = sparsefft.analyze(meta, random_seed=1).signals
+    assert header == [name.replace("utc_seconds", "time") for name in signals.dtype.names]
+    assert header[-3:] == ["time", "snr_db", "artefact"]
+    for row, expected in zip(rows, signals, strict=True):
+        for name, cell in zip(header, row, strict=True):
+            if name not in ("time", "artefact"):
+                assert float(cell or "nan") == pytest.approx(
+                    expected[name], rel=1e-12, abs=0.005 * name.endswith("_db"), nan_ok=True
+                )
+
+
+@pytest.mark.parametrize(
+    ("flags", "left_hz"),
+    [
+        ("--min-power-db -10", [1_001_234.5]),
+        ("--search-range 990k:1M", [991_000]),
+        ("--search-range 990k:992k --search-range 1.001M:inf", [991_000, 1_001_234.5]),
+        ("--ignore-range 0.99MHz:0.992MHz", [1_001_234.5]),
+        ("--center-freq 0 --ignore-range -10k:-8k --ignore-range 1k:2k", []),
+    ],
+)
+def test_flags_pick_the_signals_and_the_chunks_lines(meta, tmp_path, flags, left_hz):
+    printed = analyze(meta, "--csv=-", "--jsonl", tmp_path / "a.jsonl", *flags.split()).stdout
+    rows = csv.DictReader(printed.splitlines())
+    assert [float(row["frequency"]) for row in rows] == pytest.approx(left_hz, abs=1)
+    chunk = json.loads((tmp_path / "a.jsonl").read_text().splitlines()[0])
+    assert sorted(chunk["frequencies"]) == pytest.approx(left_hz, abs=1)
+
+
+def test_the_spike_is_marked_in_every_output_or_left_out(tmp_path, samples):
+    meta = write_sigmf(tmp_path, (samples + 0.05).tobytes())
+    for _ in range(2):
+        table = analyze(meta, "--sigmf", "--csv", tmp_path / "a.csv").stdout
+    assert [row.endswith(" dc") for row in table.splitlines()[1:4]] == [False, True, False]
+    rows = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    assert sorted(row["artefact"] for row in rows) == ["", "", "dc"]
+    comments = [one["core:comment"] for one in json.loads(meta.read_text())["annotations"]]
+    assert [comment.endswith("artefact dc") for comment in comments] == [False, True, False]
+    assert len(analyze(meta, "--ignore-dc", "--csv=-").stdout.splitlines()) == 3
+
+
+def test_a_level_out_of_reach_gets_a_warning(meta):
+    for output in ("--csv=-", "--jsonl=-"):
+        warning = analyze(meta, output, "--min-snr-db=-70").stderr.splitlines()[-1]
+        assert re.search(r"--min-snr-db \(-70\) is out of reach.* -\d\d\.\d dB was", warning)
+        assert "warning" not in analyze(meta, output, "--min-snr-db=-15").stderr
 
 
 def test_a_full_disk_is_an_error_that_names_the_file(meta, tmp_path):
@@ -103,6 +156,30 @@ def test_annotations_are_added_and_all_else_is_kept(meta, samples):
     assert len(list(meta.parent.iterdir())) == 3
 
 
+def test_an_earlier_releases_annotation_is_replaced_unless_it_was_edited(tmp_path, samples):
+    own = core(sample_start=0, sample_count=9, freq_lower_edge=1.0, freq_upper_edge=2.0)
+    own |= core(label="signal 0", comment="-20.0 dBFS, drift -1e-05 Hz/s")
+    own |= core(generator="gr-sparsefft")
+    edited = own | core(comment='-20.0 dBFS, the "beacon" \ud800') | {"mine:big": 10**30}
+    meta = write_sigmf(tmp_path, samples.tobytes(), annotations=[own, edited])
+    analyze(meta, "--sigmf")
+    kept, *added = json.loads(meta.read_text())["annotations"]
+    assert kept == edited
+    assert [one["core:sample_count"] for one in added] == [LENGTH] * 2
+
+
+def test_with_ppm_new_metadata_keeps_the_stated_values(tmp_path, samples):
+    samples.tofile(path := tmp_path / "g001_100M_48k.cf32")
+    done = analyze(path, "--ppm", "-50", "--sigmf")
+    assert "48 kS/s, centre 100 MHz from the rtl_433 name; corrected by -50 ppm" in done.stderr
+    assert "99,996,234.4" in done.stdout
+    meta = json.loads(path.with_suffix(".sigmf-meta").read_text())
+    assert meta["global"]["core:sample_rate"] == 48e3
+    assert meta["captures"][0]["core:frequency"] == 100e6
+    line = meta["annotations"][1]
+    assert line["core:freq_lower_edge"] < 100_001_234.5 < line["core:freq_upper_edge"]
+
+
 def test_new_metadata_describes_a_wav_file(tmp_path, samples):
     data = riff_chunk(b"data", stored(samples, "<i2"))
     (tmp_path / "a.wav").write_bytes(wave(data, auxi(7_100_000)))
@@ -122,6 +199,10 @@ def test_new_metadata_describes_a_wav_file(tmp_path, samples):
         ("--csv out --plot a.gif", 2, ".png"),
         ("--csv out --plot no/a.png", 1, "its folder does not exist"),
         ("--csv out --start 1:00", 2, "--start (60) is past the end"),
+        ("--csv out --search-range 2k:1k", 2, "lower first"),
+        ("--csv out --ignore-range 1k", 2, "not a range"),
+        ("--csv out --min-power-db nan", 2, "min_power_db"),
+        ("--csv out --ppm 1e6", 2, "--ppm (1000000) must lie between"),
         ("--jsonl - --hold 1", 2, "--hold is for signals"),
     ],
 )
@@ -170,7 +251,21 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_the_results(tmp_path, samples):
 
     chunks = [json.loads(line) for line in (tmp_path / "a.jsonl").read_text().splitlines()]
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
-    assert int(rows[0]["sample_count"]) == 10_000 * len(chunks) >= LENGTH
+    assert int(rows[0]["sample_count"]) // 10_000 == len(chunks) >= LENGTH // 10_000
+
+
+def test_a_pipes_memory_does_not_grow_with_its_length(samples):
+    def peak_mib(repeats):
+        command = [*PIPED[:3], "--format=cf32", "--sample-rate=2.4M", "--csv=/dev/null"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+            for _ in range(repeats):
+                process.stdin.write(samples.tobytes())
+            status = Path(f"/proc/{process.pid}/status").read_text()
+        assert process.returncode == 0
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+    # The second is longer by 380 MiB.
+    assert peak_mib(750) < peak_mib(250) + 30
 
 
 def test_a_closed_pipe_ends_it_quietly_and_costs_no_file(meta, tmp_path):

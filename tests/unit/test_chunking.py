@@ -3,6 +3,7 @@ import pytest
 from gnuradio import sparsefft
 from gnuradio.sparsefft.recordings.chunking import (
     choose_min_burst,
+    detector_min_burst,
     dividing_fft_size,
     wanted_fft_size,
 )
@@ -32,3 +33,18 @@ def test_no_sample_of_a_small_file_is_skipped(length):
     plan = sparsefft.MultiGPUSparseFFT(min_burst=min_burst).plan(size)
     assert plan.algorithm == "pruned"
     assert plan.min_burst <= min_burst <= 4096
+
+
+@pytest.mark.parametrize(
+    ("length", "fft_size", "is_named", "min_burst"),
+    [
+        (None, 240_000, False, None),
+        (5000, 5000, False, None),
+        (1 << 27, 240_000, False, None),
+        (1 << 26, 1 << 22, True, None),
+        (1 << 27, 1 << 22, True, 0),
+        (1 << 32, 1 << 22, False, 1 << 17),
+    ],
+)
+def test_the_detector_skips_samples_only_of_long_files(length, fft_size, is_named, min_burst):
+    assert detector_min_burst(length, fft_size, is_named) == min_burst

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "finite.h"
 #include "read_count.h"
 #include "values.h"
 
@@ -138,6 +139,7 @@ public:
 
     PlanSummary plan() const { return d_stream.plan(); }
     std::uint64_t samples_read() const { return d_read.samples(); }
+    std::optional<std::uint64_t> first_nan() const { return d_first_nan; }
 
     Reports feed(const py::object& source, std::size_t first, std::size_t count)
     {
@@ -194,6 +196,13 @@ private:
     void feed_whole(SampleView samples)
     {
         d_detector->feed(samples);
+        // The engine would only tell of those in its frames.
+        if (!d_first_nan) {
+            if (const std::size_t index = first_not_finite(samples);
+                index < samples.size) {
+                d_first_nan = d_position + index;
+            }
+        }
         d_position += samples.size;
         const auto* bytes = static_cast<const std::byte*>(samples.data);
         offer_all(samples.size, [&](std::size_t done) {
@@ -254,6 +263,7 @@ private:
     std::uint64_t d_origin;
     std::uint64_t d_position;
     ReadCount d_read;
+    std::optional<std::uint64_t> d_first_nan;
     std::vector<std::byte> d_buffer;
     Reports d_reports;
 };
@@ -380,6 +390,9 @@ void bind_scanning(py::module_& module)
              py::keep_alive<1, 7>())
         .def("plan", &StretchScan::plan)
         .def("samples_read", &StretchScan::samples_read)
+        .def("first_nan",
+             &StretchScan::first_nan,
+             "The first sample that is NaN or infinite, in a scan that skips none.")
         .def("feed",
              &StretchScan::feed,
              py::arg("source"),

@@ -172,4 +172,5 @@ class Outputs:
                 print(signal_table(self._signals, most, scan.coverage, has_rate))
             if self._has_table:
                 coverage = scan.coverage if self._lists_signals else scan.chunk_coverage
-                print(f"\n{limits(coverage, has_rate)}", flush=True)
+                names_plan = not self._lists_signals
+                print(f"\n{limits(coverage, has_rate, names_plan)}", flush=True)

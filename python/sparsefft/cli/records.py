@@ -12,7 +12,7 @@ import numpy as np
 from .. import Spectrum
 from ..recordings.files import errors_naming
 from ..recordings.rows import Signal
-from ..recordings.wording import utc_text
+from ..sparsefft_python import csv_header, csv_row
 
 
 def _plain(value: Any) -> Any:
@@ -32,7 +32,7 @@ def _plain(value: Any) -> Any:
 def _write_line(out: TextIO, line: str) -> None:
     """At once and whole, so that a run which is cut short leaves a readable file."""
     with errors_naming(out.name):
-        out.write(line + "\n")
+        out.write(line)
         out.flush()
 
 
@@ -44,17 +44,13 @@ class JsonLines:
         fields = dict(vars(spectrum))
         fields["phases"] = np.angle(fields.pop("amplitudes"))
         record = {key: _plain(value) for key, value in fields.items() if value is not None}
-        _write_line(self._out, json.dumps(record, separators=(",", ":")))
+        _write_line(self._out, json.dumps(record, separators=(",", ":")) + "\n")
 
 
 class Csv:
-    """No cell needs quoting."""
-
     def __init__(self, out: TextIO) -> None:
         self._out = out
-        _write_line(out, ",".join(Signal._fields).replace("utc_seconds", "time"))
+        _write_line(out, csv_header())
 
     def write(self, signal: Signal) -> None:
-        cells = ["" if math.isnan(value) else f"{value:.15g}" for value in signal[:-1]]
-        cells[-2] = utc_text(signal.utc_seconds)
-        _write_line(self._out, ",".join([*cells, signal.artefact]))
+        _write_line(self._out, csv_row(signal))

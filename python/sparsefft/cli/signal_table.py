@@ -18,11 +18,14 @@ def signal_table(signals: list[Signal], most: int, coverage: Coverage, has_rate:
     if not signals:
         return "No signals were found."
     time, frequency = ("s", "Hz") if has_rate else ("samples", "cycles/sample")
-    # Times to a hundredth of a chunk or better, and frequencies to about a tenth of a bin.
-    time_digits = _decimals_for(0.01 / coverage.resolution) if has_rate else 0
+    listed = strongest(signals, most)
+    # Times to a hundredth of a chunk and a tenth of the briefest signal, or better.
+    briefest = max(1, min(one.sample_count for one in listed))
+    time_step = min(coverage.fft_size / 100, briefest / 10) / coverage.sample_rate
+    time_digits = _decimals_for(time_step) if has_rate else 0
+    # Frequencies to about a tenth of a bin.
     digits = max(1, _decimals_for(coverage.resolution / 2))
     drift_digits = _decimals_for(coverage.resolution**2 / 10)
-    listed = strongest(signals, most)
 
     columns = {
         "id": [str(one.id) for one in listed],
@@ -30,13 +33,13 @@ def signal_table(signals: list[Signal], most: int, coverage: Coverage, has_rate:
         f"start ({time})": [fixed(one.start, time_digits) for one in listed],
         f"duration ({time})": [fixed(one.duration, time_digits) for one in listed],
         f"frequency ({frequency})": [fixed(one.frequency, digits) for one in listed],
-        f"bandwidth ({frequency})": [fixed(one.bandwidth, digits) for one in listed],
+        f"bandwidth ({frequency})": [_known(one.bandwidth, digits) for one in listed],
         "drift (Hz/s)" if has_rate else "drift (/sample)": [
-            fixed(one.drift, min(drift_digits + 1, 3)) if has_rate else _general(one.drift)
+            _known(one.drift, min(drift_digits + 1, 3)) if has_rate else _general(one.drift)
             for one in listed
         ],
-        "power (dBFS)": [fixed(one.power_db, 1) for one in listed],
-        "SNR (dB)": [fixed(one.snr_db, 1) for one in listed],
+        "power (dBFS)": [_known(one.power_db, 1) for one in listed],
+        "SNR (dB)": [_known(one.snr_db, 1) for one in listed],
         "artefact": [one.artefact for one in listed],
     }
     cells = [[title, *column] for title, column in columns.items() if any(column)]
@@ -48,10 +51,14 @@ def signal_table(signals: list[Signal], most: int, coverage: Coverage, has_rate:
 
 
 def _general(value: float) -> str:
-    return f"{value:.2g}" if math.isfinite(value) else "-"
+    return f"{value:.2g}" if math.isfinite(value) else ""
 
 
-def limits(coverage: Coverage, has_rate: bool) -> str:
+def _known(value: float, decimals: int) -> str:
+    return fixed(value, decimals) if math.isfinite(value) else ""
+
+
+def limits(coverage: Coverage, has_rate: bool, names_plan: bool) -> str:
     time, frequency = ("s", "Hz") if has_rate else ("samples", "cycles/sample")
     rate = coverage.sample_rate
     first, end, burst = (
@@ -60,10 +67,10 @@ def limits(coverage: Coverage, has_rate: bool) -> str:
         else f"{samples / rate:,.0f}"
         for samples in (coverage.sample_start, coverage.sample_end, coverage.min_burst)
     )
+    plan = f", by the {coverage.algorithm} plan" if names_plan else ""
     lines = [
         f"{first} to {end} {time} in {coverage.chunks:,} chunk(s) of {coverage.fft_size:,} "
-        f"samples, by the {coverage.algorithm} plan. "
-        f"Noise {fixed(coverage.noise_db, 1)} dBFS.",
+        f"samples{plan}. Noise {fixed(coverage.noise_db, 1)} dBFS.",
         f"Resolution {coverage.resolution:.4g} {frequency}, "
         f"weakest line {coverage.min_snr_db:.1f} dB SNR, shortest burst {burst} {time}.",
     ]

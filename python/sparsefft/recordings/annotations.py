@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Adds signals to SigMF metadata as annotations."""
+"""Decides which SigMF metadata gets the signals as annotations, and what stays in it."""
 
 from __future__ import annotations
 
 import json
-import math
 import re
 from bisect import bisect_right
 from pathlib import Path
 
+from ..sparsefft_python import sigmf_document
 from .coverage import Coverage
 from .errors import OptionError
 from .files import is_same_file, replace_file, require_writable
@@ -19,9 +19,18 @@ from .sigmf_metadata import MAX_METADATA_BYTES, META_ENDING, Fields, Metadata, b
 from .wording import utc_text
 
 _GENERATOR = "gr-sparsefft"
+# As this release and earlier ones word them.
 _LABEL = re.compile(r"signal \d+")
-_COMMENT = re.compile(r"\S+ dBFS(, drift \S+ Hz/s)?")
+_COMMENT = re.compile(
+    r"\S+ dBFS(, drift \S+ Hz/s)?(, SNR \S+ dB)?(, artefact (dc|image|overload))?"
+)
 _KEYS = 7
+
+
+def _as_json(fields: Fields, indent: int | None = None) -> bytes:
+    return json.dumps(fields, indent=indent, ensure_ascii=False).encode(
+        errors="backslashreplace"
+    )
 
 
 class Annotator:
@@ -51,16 +60,14 @@ class Annotator:
 
     def write(self, signals: list[Signal], coverage: Coverage) -> None:
         """Reads the file anew, since it may have been edited during the scan."""
-        document = self._annotated(signals, range(coverage.sample_start, coverage.sample_end))
-        text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-        content = text.encode(errors="backslashreplace")
+        content = self._annotated(signals, range(coverage.sample_start, coverage.sample_end))
         if len(content) > MAX_METADATA_BYTES:
             raise ValueError(
                 f"{self.path} would pass {MAX_METADATA_BYTES >> 20} MiB, and is left as it was"
             )
         replace_file(self.path, content)
 
-    def _annotated(self, signals: list[Signal], scanned: range) -> Fields:
+    def _annotated(self, signals: list[Signal], scanned: range) -> bytes:
         metadata = self._metadata()
         metadata.global_fields.setdefault(
             "core:sample_rate", self._recording.as_stated(self._rate)
@@ -73,7 +80,7 @@ class Annotator:
 
         # An earlier run's give way, unless they were edited or reach beyond this scan.
         kept = [
-            annotation
+            (start_of(annotation), _as_json(annotation))
             for annotation in metadata.objects(metadata.document, "annotations")
             if not (
                 self._is_own(annotation)
@@ -81,10 +88,9 @@ class Annotator:
                 and first + metadata.count(annotation, "core:sample_count") <= scanned.stop
             )
         ]
-        added = self._annotations(signals, metadata, offset)
-        document: Fields = metadata.document
-        document["annotations"] = sorted(kept + added, key=start_of)
-        return document
+        metadata.document.pop("annotations", None)
+        added = self._as_stated(signals, metadata, offset)
+        return sigmf_document(_as_json(metadata.document, 2), kept, added, self._generator)
 
     def _is_own(self, annotation: Fields) -> bool:
         return bool(
@@ -140,9 +146,9 @@ class Annotator:
                 fields["core:trailing_bytes"] = trailing_bytes
         return {"global": fields, "captures": [capture], "annotations": []}
 
-    def _annotations(
+    def _as_stated(
         self, signals: list[Signal], metadata: Metadata, offset: int
-    ) -> list[Fields]:
+    ) -> list[Signal]:
         """Edges are in the metadata's own terms, so that a viewer draws them on the signal."""
         recording = self._recording
         rate = (
@@ -154,7 +160,7 @@ class Annotator:
         stated_centres = [metadata.number(one, "core:frequency") or 0 for one in stated]
         used_starts = [capture.start for capture in recording.captures]
 
-        annotations = []
+        moved = []
         for signal in signals:
             used = recording.captures[bisect_right(used_starts, signal.sample_start) - 1]
             centre = stated_centres[
@@ -163,16 +169,7 @@ class Annotator:
             low, high = sorted(
                 centre + scale * (edge - used.center_freq) for edge in (signal.low, signal.high)
             )
-            drift = "" if math.isnan(signal.drift) else f", drift {signal.drift:.4g} Hz/s"
-            annotations.append(
-                {
-                    "core:sample_start": offset + signal.sample_start,
-                    "core:sample_count": signal.sample_count,
-                    "core:freq_lower_edge": low,
-                    "core:freq_upper_edge": high,
-                    "core:label": f"signal {signal.id}",
-                    "core:comment": f"{signal.power_db:.1f} dBFS{drift}",
-                    "core:generator": self._generator,
-                }
+            moved.append(
+                signal._replace(low=low, high=high, sample_start=offset + signal.sample_start)
             )
-        return annotations
+        return moved

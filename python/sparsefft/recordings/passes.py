@@ -81,6 +81,7 @@ class Pass(ABC):
         self._engines: dict[int, MultiGPUSparseFFT] = {}
         self._reported_until = 0
         self._was_finite = True
+        self._has_told_of_nan = False
 
     @abstractmethod
     def begin(self, part: Part, fft_size: int, skippable: int | None) -> None:
@@ -120,6 +121,7 @@ class Pass(ABC):
     def _take(self, reports: list[ChunkReport], step: Step) -> None:
         for report in reports:
             if self._was_finite and not report.finite and self.tells_of_nan:
+                self._has_told_of_nan = True
                 self._warn(
                     f"the chunk at sample {report.start} holds NaN, infinity or huge values: "
                     "it gets no lines, and nor do any like it that directly follow"
@@ -179,6 +181,13 @@ class SignalPass(Pass):
         self._drain(position, True, step)
         self._detector.finish()
         self._collect(step)
+        if (
+            (nan := self._scan.first_nan()) is not None
+            and self.tells_of_nan
+            and not self._has_told_of_nan
+        ):
+            self._has_told_of_nan = True
+            self._warn(f"sample {nan} holds NaN or infinity: signals near it may be missing")
         self.coverage.sample_end = position
         plan = self._scan.plan()
         self.coverage.add_limits(
