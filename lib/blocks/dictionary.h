@@ -43,6 +43,14 @@ public:
         return number;
     }
 
+    // NaN stands for a value that was not measured.
+    double number_or_nan(const char* key) const
+    {
+        const pmt::pmt_t value = at(key);
+        return pmt::is_real(value) && std::isnan(pmt::to_double(value)) ? NAN
+                                                                        : number(key);
+    }
+
     std::uint64_t count(const char* key) const
     {
         const pmt::pmt_t value = at(key);

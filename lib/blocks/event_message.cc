@@ -3,6 +3,7 @@
 
 #include "blocks/dictionary.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -42,18 +43,31 @@ pmt::pmt_t dictionary_of(const Entries& entries)
     return dictionary;
 }
 
+Artefact read_artefact(const pmt::pmt_t& value)
+{
+    const auto* name = pmt::is_symbol(value) ? std::find(artefact_names.begin(),
+                                                         artefact_names.end(),
+                                                         pmt::symbol_to_string(value))
+                                             : artefact_names.end();
+    require(name != artefact_names.end(),
+            "artefact must be empty, dc, image or overload");
+    return static_cast<Artefact>(name - artefact_names.begin());
+}
+
 } // namespace
 
 pmt::pmt_t event_message(const TrackEvent& event)
 {
     Entries entries{ { "id", pmt::from_uint64(event.id) },
-                     { "event", pmt::intern(event.has_ended ? "ended" : "appeared") } };
+                     { "event", pmt::intern(event_name(event)) } };
     for (const auto& [key, field] : numbers) {
         entries.emplace_back(key, pmt::from_double(event.*field));
     }
     for (const auto& [key, field] : counts) {
         entries.emplace_back(key, pmt::from_uint64(event.*field));
     }
+    entries.emplace_back("snr_db", pmt::from_double(event.snr_db));
+    entries.emplace_back("artefact", pmt::intern(std::string(to_string(event.artefact))));
     return dictionary_of(entries);
 }
 
@@ -63,13 +77,20 @@ TrackEvent read_event(const pmt::pmt_t& message)
     TrackEvent event;
     event.id = keys.count("id");
     event.has_ended = keys.at("event") == pmt::intern("ended");
-    require(event.has_ended || keys.at("event") == pmt::intern("appeared"),
-            "event must be appeared or ended");
+    event.is_withdrawn = keys.at("event") == pmt::intern("withdrawn");
+    require(keys.at("event") == pmt::intern(event_name(event)),
+            "event must be appeared, ended or withdrawn");
     for (const auto& [key, field] : numbers) {
-        event.*field = keys.number(key);
+        event.*field =
+            field == &TrackEvent::drift ? keys.number_or_nan(key) : keys.number(key);
     }
     for (const auto& [key, field] : counts) {
         event.*field = keys.count(key);
+    }
+    // Events from earlier versions lack these two.
+    event.snr_db = keys.has("snr_db") ? keys.number_or_nan("snr_db") : NAN;
+    if (keys.has("artefact")) {
+        event.artefact = read_artefact(keys.at("artefact"));
     }
     require(event.sample_rate > 0, "sample_rate must be above 0");
     return event;

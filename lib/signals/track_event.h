@@ -39,4 +39,10 @@ struct TrackEvent {
     bool is_withdrawn = false;
 };
 
+// The value of the key `event`.
+inline const char* event_name(const TrackEvent& event)
+{
+    return event.is_withdrawn ? "withdrawn" : event.has_ended ? "ended" : "appeared";
+}
+
 } // namespace gr::sparsefft

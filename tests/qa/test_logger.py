@@ -223,3 +223,31 @@ def test_sigmf_has_a_capture_for_a_retune_or_a_gap_without_any_signal(tmp_path):
     captures = json.loads(path.read_text())["captures"]
     assert [capture["core:sample_start"] for capture in captures] == [0, 2 * SIZE, 3 * SIZE]
     assert captures[2]["core:datetime"].startswith("2024-01-31T12:01:40.1966")
+
+
+def event(track_id, kind, **changes):
+    """As a release without `snr_db` and `artefact` sent it."""
+    numbers = (
+        "start duration frequency drift bandwidth power_db low high utc_seconds center_freq"
+    )
+    fields = dict.fromkeys(numbers.split(), 0.0) | {"sample_rate": RATE}
+    counts = {"id": track_id, "event": kind, "sample_start": 10 * track_id, "sample_count": 5}
+    return pmt.to_pmt(fields | counts | changes)
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_old_withdrawn_and_unmeasured_events_are_logged(tmp_path, ending):
+    new = {"drift": float("nan"), "snr_db": 12.0, "artefact": "image"}
+    events = [event(1, "appeared"), event(2, "appeared", **new), event(3, "appeared", **new)]
+    events += [event(1, "ended"), event(2, "withdrawn", **new), event(3, "ended", **new)]
+    malformed = [event(4, "vanished"), event(5, "ended", artefact="ghost")]
+    path = tmp_path / f"log{ending}"
+    outputs_for(sparsefft.logger(path), events + malformed, to="events")
+
+    rows = rows_of(path)
+    if ending == ".sigmf-meta":
+        assert [row["core:sample_start"] for row in rows] == [10, 30]
+        assert ["drift" in row["core:comment"] for row in rows] == [True, False]
+    else:
+        assert [row["event"] for row in rows[3:]] == ["ended", "withdrawn", "ended"]
+        assert [row["drift"] in ("", None) for row in rows[3:]] == [False, True, True]

@@ -65,7 +65,7 @@ def attach(top, block, port):
     return store
 
 
-def outputs_for(block, messages, *ports):
+def outputs_for(block, messages, *ports, to="spectrum"):
     """What a block sends for some spectrum messages, up to the end of their stream."""
 
     class Source(gr.sync_block):
@@ -80,7 +80,7 @@ def outputs_for(block, messages, *ports):
 
     top, source = gr.top_block(), Source()
     top.connect(blocks.vector_source_f([0]), source)
-    top.msg_connect(source, "out", block, "spectrum")
+    top.msg_connect(source, "out", block, to)
     stores = [attach(top, block, port) for port in ports]
     top.run()
     return [store.values() for store in stores]
