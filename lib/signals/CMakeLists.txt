@@ -9,6 +9,7 @@ add_layer(signals USES algorithm cpu SOURCES
           chunk_tracker.cc
           config.cc
           detector.cc
+          faint_lines.cc
           follower.cc
           frequency_filter.cc
           gating.cc
@@ -21,7 +22,9 @@ add_layer(signals USES algorithm cpu SOURCES
           sigmf_writer.cc
           track.cc
           track_sums.cc
-          tracker.cc)
+          tracker.cc
+          welch_average.cc
+          welch_lines.cc)
 target_link_libraries(sparsefft-signals-layer PRIVATE nlohmann_json::nlohmann_json)
 # Lets its short sums be added up in vector registers.
 set_source_files_properties(rebuilt_lines.cc PROPERTIES
