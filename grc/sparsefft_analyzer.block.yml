@@ -95,6 +95,19 @@ parameters:
   default: None
   hide: ${ 'part' if min_power_db is None else 'none' }
 
+- id: ppm
+  label: Oscillator Error (ppm)
+  category: Receiver
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if ppm else 'part' }
+- id: settle_seconds
+  label: Settling Time (s)
+  category: Receiver
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if settle_seconds else 'part' }
+
 - id: backend
   label: Back End
   category: Devices
@@ -263,6 +276,8 @@ asserts:
 - ${ sample_rate > 0 }
 - ${ min_burst >= 0 }
 - ${ max_drift_bins >= 0 }
+- ${ abs(ppm) < 1e6 }
+- ${ settle_seconds >= 0 }
 - ${ max_devices >= 0 }
 - ${ 1 <= batch_size <= 1024 }
 - ${ 1 <= max_streams <= 64 }
@@ -289,6 +304,8 @@ templates:
         ignore_ranges=${ignore_ranges},
         ignore_dc=${ignore_dc},
         min_power_db=${min_power_db},
+        ppm=${ppm},
+        settle_seconds=${settle_seconds},
         backend="${backend}",
         max_devices=${max_devices},
         device_ids=${device_ids},
@@ -318,6 +335,8 @@ templates:
   - set_ignore_ranges(${ignore_ranges})
   - set_ignore_dc(${ignore_dc})
   - set_min_power_db(${min_power_db})
+  - set_ppm(${ppm})
+  - set_settle_seconds(${settle_seconds})
 
 documentation: |-
   Cuts the stream into chunks and reports the spectral lines (steady tones) and bands (everything else above the noise) of each. When it starts, it logs its plan, resolution, latency, weakest line and shortest burst.
@@ -341,6 +360,10 @@ documentation: |-
   Random Seed: a whole number gives the same results on every run.
 
   The Ignore tab leaves signals out, and those do not count towards Most Lines. Ranges are in real Hz, such as [(433.05e6, 434.79e6)], and no search range means everywhere. Lowest Level is in dBFS, or None.
+
+  Oscillator Error (ppm): the true centre and rate are the stated ones times 1 + ppm / 1e6. Results are in true Hz.
+
+  Settling Time: how much of the stream is left out after each retune, while it may still come from the old frequency.
 
   Back End: Automatic takes the GPUs, and else the CPU's cores. The command gr_sparsefft devices says why a GPU is missing.
 

@@ -68,7 +68,7 @@ templates:
   - set_bands(${bands})
 
 documentation: |-
-  Writes an analyzer's lines and bands (spectrum), or a tracker's signals (events), with real frequency and UTC time. The time is the source's rx_time where that is UTC, and else this computer's. It writes as it goes, so a killed process leaves a readable file. A full disk is logged as an error.
+  Writes an analyzer's lines and bands (spectrum), or a detector's or tracker's signals (events), with real frequency and UTC time. The time is the source's rx_time where that is UTC, and else this computer's. It writes as it goes, so a killed process leaves a readable file. A full disk is logged as an error.
 
   File: a name that ends in .csv, .jsonl or .sigmf-meta sets the format.
 

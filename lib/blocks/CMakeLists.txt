@@ -3,6 +3,7 @@ add_layer(blocks USES engine signals SOURCES
           analyzer_impl.cc
           burst_tagger_impl.cc
           canceller_impl.cc
+          detector_impl.cc
           event_message.cc
           follower_impl.cc
           holding_block.cc

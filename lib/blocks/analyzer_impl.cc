@@ -8,11 +8,10 @@
 
 #include <gnuradio/block_detail.h>
 #include <gnuradio/fft/fft.h>
-#include <gnuradio/io_signature.h>
 #include <gnuradio/sparsefft/engine/planner_mutex.h>
 
 #include <algorithm>
-#include <iomanip>
+#include <cmath>
 
 namespace gr::sparsefft {
 namespace {
@@ -67,8 +66,8 @@ analyzer_impl<Sample>::analyzer_impl(std::int64_t fft_size,
                                      double sample_rate,
                                      double center_freq)
     : gr::block(std::is_same_v<Sample, float> ? "analyzer_f" : "analyzer_c",
-                gr::io_signature::make(1, 1, sizeof(Sample)),
-                gr::io_signature::make(0, 1, sizeof(Sample))),
+                stream_ports<Sample>(1),
+                stream_ports<Sample>(0)),
       d_fft_size(fft_size),
       d_config(config),
       d_sample_rate(checked_sample_rate(sample_rate)),
@@ -144,9 +143,17 @@ Selection analyzer_impl<Sample>::selection() const
 }
 
 template <class Sample>
+void analyzer_impl<Sample>::set_receiver(const ReceiverConfig& receiver)
+{
+    validate(receiver);
+    d_ppm = receiver.ppm;
+    d_settle_seconds = receiver.settle_seconds;
+}
+
+template <class Sample>
 void analyzer_impl<Sample>::select()
 {
-    d_stream.select(d_tunings.at(d_stream.position()).to_cycles(selection()));
+    d_stream.select(tuning_at(d_stream.position()).to_cycles(selection()));
 }
 
 // The output's storage is made here, since an exception from start() hangs the flowgraph.
@@ -169,7 +176,7 @@ bool analyzer_impl<Sample>::start()
 {
     MessageBlock::announce_sender(*this);
     // After unlock() or a restart, whatever waited in the buffers is gone.
-    d_stream.restart();
+    restart();
     d_tunings.forget_time(d_stream.position());
     d_tags_read_until = d_stream.position();
     d_unconsumed = 0;
@@ -194,20 +201,25 @@ template <class Sample>
 void analyzer_impl<Sample>::log_plan()
 {
     const PlanSummary summary = plan();
+    this->d_logger->info("{} device(s), {} plan of {} x {} samples, {}",
+                         counted(d_stream.stats().devices),
+                         to_string(summary.algorithm),
+                         summary.frame_count,
+                         summary.frame_size,
+                         promises(summary));
+}
 
+template <class Sample>
+std::string analyzer_impl<Sample>::promises(const PlanSummary& plan) const
+{
     const double rate = d_sample_rate;
     const auto size = static_cast<double>(d_fft_size);
-    this->d_logger->info(
-        "{} device(s), {} plan of {} x {} samples, resolution {:.4g} Hz, "
-        "latency {:.3g} s, weakest line {:.1f} dB, shortest burst {:.3g} s",
-        counted(d_stream.stats().devices),
-        to_string(summary.algorithm),
-        summary.frame_count,
-        summary.frame_size,
-        rate / size,
-        size / rate,
-        summary.min_snr_db,
-        static_cast<double>(summary.min_burst) / rate);
+    return fmt::format("resolution {:.4g} Hz, latency {:.3g} s, weakest line {:.1f} dB, "
+                       "shortest burst {:.3g} s",
+                       rate / size,
+                       size / rate,
+                       plan.min_snr_db,
+                       static_cast<double>(plan.min_burst) / rate);
 }
 
 // A block without input would sleep for up to 250 ms.
@@ -296,6 +308,7 @@ int analyzer_impl<Sample>::work(const Sample* in,
         published = publish_reports(longest_wait);
         produced = release(out, space);
     }
+    on_progress(d_stream.reported_until());
     const bool drained =
         ended && produced == 0 && !published && d_stream.in_flight() == 0;
     if (drained) {
@@ -305,11 +318,40 @@ int analyzer_impl<Sample>::work(const Sample* in,
 }
 
 template <class Sample>
+void analyzer_impl<Sample>::restart()
+{
+    d_stream.restart();
+    on_break();
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::drain()
+{
+    restart();
+    while (d_stream.in_flight() > 0) {
+        publish_reports(longest_wait);
+    }
+}
+
+template <class Sample>
 void analyzer_impl<Sample>::announce(const Announcement& news)
 {
-    if (d_tunings.announce(d_stream.position(), news)) {
-        d_stream.restart();
-        select();
+    const std::uint64_t position = d_stream.position();
+    const Tuning before = d_tunings.at(position);
+    if (!d_tunings.announce(position, news)) {
+        return;
+    }
+    restart();
+    select();
+
+    // What the first sample is told is no retune, and nor is a gap.
+    const Tuning now = d_tunings.at(position);
+    if (position > 0 && (now.sample_rate != before.sample_rate ||
+                         now.center_freq != before.center_freq)) {
+        constexpr double most_samples = 1e18;
+        d_settled_from =
+            position + static_cast<std::uint64_t>(std::round(
+                           std::min(d_settle_seconds * now.sample_rate, most_samples)));
     }
 }
 
@@ -321,10 +363,13 @@ void analyzer_impl<Sample>::follow_setters()
     }
     const Tuning current = d_tunings.at(d_stream.position());
     if (const double rate = d_sample_rate; rate != current.sample_rate) {
-        announce({ rate, std::nullopt, std::nullopt });
+        announce({ rate, {}, {}, {} });
     }
     if (const double freq = d_center_freq; freq != current.center_freq) {
-        announce({ std::nullopt, freq, std::nullopt });
+        announce({ {}, freq, {}, {} });
+    }
+    if (const double ppm = d_ppm; ppm != current.ppm) {
+        announce({ {}, {}, {}, ppm });
     }
 }
 
@@ -375,7 +420,7 @@ std::size_t analyzer_impl<Sample>::take(const Sample* in, std::size_t count)
         }
         const std::size_t end =
             tag < d_tags.size() ? d_tags[tag].offset - first_item : count;
-        taken += d_stream.feed({ in + taken, end - taken });
+        taken += feed(in + taken, end - taken);
         if (taken < end) {
             break;
         }
@@ -384,6 +429,31 @@ std::size_t analyzer_impl<Sample>::take(const Sample* in, std::size_t count)
         d_pass_through->hold(in, taken);
     }
     return taken;
+}
+
+// Returns how many samples the stream took.
+template <class Sample>
+std::size_t analyzer_impl<Sample>::feed(const Sample* in, std::size_t count)
+{
+    // The stream counts the samples that settle, in pieces too short to make a chunk.
+    std::size_t skipped = 0;
+    while (skipped < count && d_stream.position() < d_settled_from) {
+        const auto piece =
+            std::min<std::uint64_t>({ count - skipped,
+                                      d_settled_from - d_stream.position(),
+                                      static_cast<std::uint64_t>(d_fft_size - 1) });
+        const std::size_t taken = d_stream.feed({ in + skipped, piece });
+        d_stream.restart();
+        skipped += taken;
+        if (taken < piece) {
+            return skipped;
+        }
+    }
+    const std::size_t taken = d_stream.feed({ in + skipped, count - skipped });
+    if (taken > 0) {
+        on_samples({ in + skipped, taken }, d_stream.position() - taken);
+    }
+    return skipped + taken;
 }
 
 // Sends the reports that are ready, after waiting up to `timeout` for the first.
@@ -404,7 +474,7 @@ bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
 
         gr::tag_t tag;
         tag.offset = report->start;
-        tag.value = d_messages.make(*report, d_tunings.at(report->start));
+        tag.value = d_messages.make(*report, tuning_at(report->start));
         d_outbox.push_back(tag.value);
         if (d_pass_through) {
             tag.key = d_tag_key;
@@ -415,6 +485,7 @@ bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
                 d_pass_through->hold_own_tag(tag);
             }
         }
+        on_report(*report);
         d_stream.pop();
     }
     d_tunings.forget_before(d_stream.reported_until());
@@ -462,6 +533,7 @@ std::size_t analyzer_impl<Sample>::release(Sample* out, std::size_t space)
 template <class Sample>
 void analyzer_impl<Sample>::finish()
 {
+    on_end();
     publish_stats();
     wait_for_delivery(*this, d_spectrum_port);
     this->message_port_pub(d_end_port, pmt::from_uint64(d_stream.position()));
@@ -471,5 +543,7 @@ void analyzer_impl<Sample>::finish()
 
 template class analyzer<gr_complex>;
 template class analyzer<float>;
+template class analyzer_impl<gr_complex>;
+template class analyzer_impl<float>;
 
 } // namespace gr::sparsefft

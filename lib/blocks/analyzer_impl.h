@@ -6,6 +6,7 @@
 #include "blocks/tuning.h"
 #include "core/clock.h"
 
+#include <gnuradio/io_signature.h>
 #include <gnuradio/sparsefft/analyzer.h>
 #include <gnuradio/sparsefft/engine/chunk_stream.h>
 #include <gnuradio/sparsefft/engine/multi_gpu_sparse_fft.h>
@@ -14,14 +15,22 @@
 #include <chrono>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace gr::sparsefft {
 
+// The input needs 1, and the output 0.
+template <class Sample>
+gr::io_signature::sptr stream_ports(int fewest)
+{
+    return gr::io_signature::make(fewest, 1, sizeof(Sample));
+}
+
 // A general block with its own storage, because a chunk can be far larger than a buffer:
 // set_output_multiple() would drop the stream's tail, and set_history() shift its tags.
 template <class Sample>
-class analyzer_impl : public analyzer<Sample>
+class analyzer_impl : virtual public analyzer<Sample>
 {
 public:
     analyzer_impl(std::int64_t fft_size,
@@ -40,6 +49,9 @@ public:
 
     void set_selection(const Selection& selection) override;
     Selection selection() const override;
+
+    void set_receiver(const ReceiverConfig& receiver) override;
+    ReceiverConfig receiver() const override { return { d_ppm, d_settle_seconds }; }
 
     void set_sample_rate(double sample_rate) override
     {
@@ -77,6 +89,28 @@ public:
                      gr_vector_const_void_star& input_items,
                      gr_vector_void_star& output_items) override;
 
+protected:
+    // For a block that does more with the stream. All but the last are called from
+    // work(). Positions count the samples that were taken, and tunings are corrected.
+    // The samples from the next one on do not continue those before.
+    virtual void on_break() {}
+    // All but those that a retune leaves to settle. None of them has been reported yet.
+    virtual void on_samples(SampleView /*samples*/, std::uint64_t /*position*/) {}
+    virtual void on_report(const ChunkReport& /*report*/) {}
+    // After each step. No report still to come starts before this position.
+    virtual void on_progress(std::uint64_t /*reported_until*/) {}
+    // Before `end` is sent. It must not throw.
+    virtual void on_end() {}
+    // What the log says of the plan, after its devices and frames.
+    virtual std::string promises(const PlanSummary& plan) const;
+
+    Tuning tuning_at(std::uint64_t position) const
+    {
+        return d_tunings.at(position).corrected();
+    }
+    // Gives up the unfinished chunks, and waits for the reports of the others.
+    void drain();
+
 private:
     template <class Value>
     void retarget(Value SparseFFTConfig::*target, Value value);
@@ -85,11 +119,13 @@ private:
     void watch_for_stall(bool source_blocked);
 
     int work(const Sample* in, std::size_t available, Sample* out, std::size_t space);
+    void restart();
     void announce(const Announcement& news);
     void follow_setters();
     void select();
     void read_tags(std::size_t first, std::size_t end);
     std::size_t take(const Sample* in, std::size_t count);
+    std::size_t feed(const Sample* in, std::size_t count);
     bool publish_reports(std::chrono::microseconds timeout);
     void send_outbox();
     void publish_stats();
@@ -111,6 +147,8 @@ private:
     std::atomic<bool> d_is_selection_new{ false };
     std::atomic<double> d_sample_rate;
     std::atomic<double> d_center_freq;
+    std::atomic<double> d_ppm{ 0 };
+    std::atomic<double> d_settle_seconds{ 0 };
     std::atomic<bool> d_report_ready{ false };
     std::mutex d_wake_mutex;
     gr::block_detail_sptr d_running_detail;
@@ -122,6 +160,8 @@ private:
     std::vector<gr::tag_t> d_tags;
     // The tags before this position have been read.
     std::uint64_t d_tags_read_until = 0;
+    // The samples before this position may still be those of the tuning before.
+    std::uint64_t d_settled_from = 0;
     // Without an output, the last sample taken stays in the input buffer. GNU Radio ends
     // a sink whose input is empty and done at once, and the last results would be lost.
     std::size_t d_unconsumed = 0;
@@ -135,5 +175,8 @@ private:
     // Last, so that no device calls wake() on a block that is half gone.
     ChunkStream d_stream;
 };
+
+extern template class analyzer_impl<gr_complex>;
+extern template class analyzer_impl<float>;
 
 } // namespace gr::sparsefft

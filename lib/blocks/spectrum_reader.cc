@@ -10,9 +10,6 @@
 namespace gr::sparsefft {
 namespace {
 
-// A clock outside the years 2000 to 2199 counts from something else, such as power-on.
-bool is_utc(double seconds) { return seconds >= 946684800 && seconds < 7258118400; }
-
 double checked_level(const char* key, double level_db)
 {
     require(std::abs(level_db) < 1000, key, " (", level_db, ") must be a level in dB");
@@ -56,6 +53,8 @@ std::vector<Detection> read_detections(const Dictionary& columns, std::uint64_t 
 }
 
 } // namespace
+
+bool is_utc(double seconds) { return seconds >= 946684800 && seconds < 7258118400; }
 
 double host_utc_seconds()
 {

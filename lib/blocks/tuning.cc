@@ -107,21 +107,23 @@ TuningLog::TuningLog(double sample_rate, double center_freq)
 
 bool TuningLog::announce(std::uint64_t position, const Announcement& news)
 {
-    if (!news.sample_rate && !news.center_freq && !news.time) {
+    if (!news.sample_rate && !news.center_freq && !news.time && !news.ppm) {
         return false;
     }
     const Tuning expected = at(position);
     // Soapy marks an overflow by repeating both, and by nothing else.
     const bool overflowed = news.sample_rate && news.center_freq && !news.time;
+    const double jump_seconds =
+        news.time && expected.time ? seconds_between(*expected.time, *news.time) : 0;
+    const bool jumped = std::abs(jump_seconds) * expected.sample_rate > 0.5;
     const Tuning now{ news.sample_rate.value_or(expected.sample_rate),
                       news.center_freq.value_or(expected.center_freq),
-                      news.time ? news.time : expected.time };
+                      news.time ? news.time : expected.time,
+                      expected.seconds + (jumped ? std::max(0.0, jump_seconds) : 0),
+                      news.ppm.value_or(expected.ppm) };
     const bool retuned = now.sample_rate != expected.sample_rate ||
-                         now.center_freq != expected.center_freq;
-    const bool jumped =
-        news.time && expected.time &&
-        std::abs(seconds_between(*expected.time, *news.time)) * expected.sample_rate >
-            0.5;
+                         now.center_freq != expected.center_freq ||
+                         now.ppm != expected.ppm;
     record(position, now);
     return retuned || overflowed || jumped;
 }
@@ -149,10 +151,11 @@ Tuning TuningLog::at(std::uint64_t position) const
         });
     const Entry& entry = *std::prev(after);
     Tuning tuning = entry.tuning;
+    const auto samples = static_cast<double>(position - entry.position);
+    tuning.seconds += samples / tuning.corrected().sample_rate;
+    // The source's clock runs on the same oscillator, so it keeps the stated rate.
     if (tuning.time) {
-        tuning.time =
-            later(*tuning.time,
-                  static_cast<double>(position - entry.position) / tuning.sample_rate);
+        tuning.time = later(*tuning.time, samples / tuning.sample_rate);
     }
     return tuning;
 }

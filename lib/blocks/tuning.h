@@ -24,6 +24,17 @@ struct Tuning {
     double sample_rate = 1;
     double center_freq = 0;
     std::optional<Timestamp> time;
+    // From the stream's first sample, with the gaps that the source's clock has shown.
+    double seconds = 0;
+    // Of the oscillator that makes the rate and the centre frequency.
+    double ppm = 0;
+
+    // With the true rate and centre frequency.
+    Tuning corrected() const
+    {
+        const double scale = 1 + ppm / 1e6;
+        return { sample_rate * scale, center_freq * scale, time, seconds, 0 };
+    }
 
     double to_hz(double cycles_per_sample) const
     {
@@ -48,6 +59,7 @@ struct Announcement {
     std::optional<double> sample_rate;
     std::optional<double> center_freq;
     std::optional<Timestamp> time;
+    std::optional<double> ppm;
 
     // Takes in an rx_rate, rx_freq or rx_time tag, and passes over any other. Throws
     // std::invalid_argument if its value makes no sense.
@@ -74,6 +86,7 @@ public:
     // After a gap of unknown length.
     void forget_time(std::uint64_t position);
 
+    // As stated, and not corrected.
     Tuning at(std::uint64_t position) const;
     void forget_before(std::uint64_t position);
 

@@ -35,6 +35,15 @@ void validate(const TrackerConfig& config)
     require_amount("tolerance_hz", config.tolerance_hz);
 }
 
+void validate(const ReceiverConfig& config)
+{
+    require(std::abs(config.ppm) < 1e6,
+            "ppm (",
+            config.ppm,
+            ") must be a number between -1000000 and 1000000");
+    require_amount("settle_seconds", config.settle_seconds);
+}
+
 void validate(const DetectorConfig& config)
 {
     require_amount("hold", config.hold.value_or(0));

@@ -17,8 +17,8 @@ from tests.support.messages import MALFORMED, outputs_for, source_of, spectrum
 @pytest.fixture
 def make(tmp_path):
     def make(name, **options):
-        first = {"logger": [tmp_path / "log.csv"], "analyzer_c": [1024]}.get(name, [])
-        return getattr(sparsefft, name)(*first, **options)
+        first = {"logger": [tmp_path / "log.csv"], "analyzer_c": [1024], "detector_c": [1e4]}
+        return getattr(sparsefft, name)(*first.get(name, []), **options)
 
     return make
 
@@ -39,6 +39,11 @@ def make(tmp_path):
         ("logger", "bands", False, None),
         ("analyzer_c", "ignore_ranges", [(1, 2)], [(math.nan, 1)]),
         ("analyzer_c", "search_ranges", [(1, 2)], [(0, 1)] * 1025),
+        ("analyzer_c", "ppm", -2.5, -1e6),
+        ("analyzer_c", "settle_seconds", 2, -1),
+        ("detector_c", "ppm", 2, math.nan),
+        ("detector_c", "hold", 2, -1),
+        ("detector_c", "min_burst", 2, 0.5),
     ],
 )
 def test_a_bad_option_is_refused_by_name_and_a_setter_keeps_the_old(
@@ -78,7 +83,16 @@ def test_a_malformed_tag_is_a_warning_and_the_stream_goes_on(make, name, capfd):
 
 
 @pytest.mark.parametrize(
-    "name", ["analyzer_c", "tracker", "burst_tagger_c", "follower", "canceller_c", "logger"]
+    "name",
+    [
+        "analyzer_c",
+        "detector_c",
+        "tracker",
+        "burst_tagger_c",
+        "follower",
+        "canceller_c",
+        "logger",
+    ],
 )
 def test_each_grc_block_has_the_blocks_setters_and_defaults(make, name):
     path = ROOT / f"grc/sparsefft_{name.removesuffix('_c')}.block.yml"
@@ -88,7 +102,10 @@ def test_each_grc_block_has_the_blocks_setters_and_defaults(make, name):
         r"set_(\w+)\(\$\{\1\}\)", " ".join(described["templates"]["callbacks"])
     )
     assert {f"set_{option}" for option in options} == {
-        member for member in vars(type(block)) if member.startswith("set_")
+        member
+        for kind in type(block).__mro__
+        for member in vars(kind)
+        if member.startswith("set_") and "sparsefft" in kind.__module__
     }
     for option in set(options) - {"sample_rate"}:
         assert f"{option}=${{{option}}}" in described["templates"]["make"]

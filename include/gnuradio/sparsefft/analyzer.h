@@ -6,6 +6,7 @@
 #include <gnuradio/sparsefft/engine/device_info.h>
 #include <gnuradio/sparsefft/engine/result.h>
 #include <gnuradio/sparsefft/engine/selection.h>
+#include <gnuradio/sparsefft/signals/config.h>
 
 #include <cstdint>
 #include <memory>
@@ -54,6 +55,11 @@ public:
     //! In Hz, the centre frequency included. It applies from the next chunk that ends.
     virtual void set_selection(const Selection& selection) = 0;
     virtual Selection selection() const = 0;
+
+    //! A change of `ppm` starts the chunks anew. Results then hold the true frequencies
+    //! and rate, while the four functions below keep to the stated ones.
+    virtual void set_receiver(const ReceiverConfig& receiver) = 0;
+    virtual ReceiverConfig receiver() const = 0;
 
     //! A change of either starts the chunks anew.
     virtual void set_sample_rate(double sample_rate) = 0;

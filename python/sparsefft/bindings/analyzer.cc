@@ -2,6 +2,7 @@
 #include "live_options.h"
 
 #include <gnuradio/sparsefft/analyzer.h>
+#include <gnuradio/sparsefft/detector.h>
 
 namespace gr::sparsefft::python {
 namespace {
@@ -19,29 +20,92 @@ auto setter(void (Block::*set)(Value),
     };
 }
 
+// Takes the options that the analyzer and the detector share out of the keywords, calls
+// `make`, and gives them to the block that it returns.
+template <class Block>
+struct StreamOptions {
+    template <class Make>
+    auto around(const py::kwargs& keywords, Make make) const
+    {
+        const Selection selection = selecting.take(keywords);
+        const ReceiverConfig receiver = receiving.take(keywords);
+        auto block = make();
+        block->set_selection(selection);
+        block->set_receiver(receiver);
+        return block;
+    }
+
+    LiveOptions<Block, Selection> selecting;
+    LiveOptions<Block, ReceiverConfig> receiving;
+};
+
 template <class Sample>
-void bind_analyzer_of(py::module_& module, const char* name, const char* doc)
+void bind_detector_of(py::module_& module,
+                      const char* name,
+                      const StreamOptions<analyzer<Sample>>& shared)
+{
+    using Block = detector<Sample>;
+    py::class_<Block, analyzer<Sample>, std::shared_ptr<Block>> type(
+        module,
+        name,
+        "Lists each transmission in a stream, on the port `events`.",
+        // Its base is virtual, and so has another address.
+        py::multiple_inheritance());
+    const auto detecting = LiveOptions(&Block::detection, &Block::set_detection)
+                               .add(type, "hold", &DetectorConfig::hold)
+                               .add(type, "min_burst", &DetectorConfig::min_burst);
+    type.def(py::init([shared, detecting](py::handle sample_rate,
+                                          py::handle center_freq,
+                                          py::handle fft_size,
+                                          const py::kwargs& options) {
+                 std::optional<std::int64_t> size;
+                 assign("fft_size", fft_size, size);
+                 const DetectorConfig detection = detecting.take(options);
+                 return shared.around(options, [&] {
+                     return Block::make(to_number("sample_rate", sample_rate),
+                                        to_number("center_freq", center_freq),
+                                        detection,
+                                        with_options({}, options),
+                                        size);
+                 });
+             }),
+             py::arg("sample_rate"),
+             py::arg("center_freq") = default_center_freq,
+             py::kw_only(),
+             py::arg("fft_size") = py::none())
+        .def("reached_snr_db",
+             &Block::reached_snr_db,
+             "The weakest lasting line that is sure to have been found so far.");
+}
+
+template <class Sample>
+StreamOptions<analyzer<Sample>>
+bind_analyzer_of(py::module_& module, const char* name, const char* doc)
 {
     using Block = analyzer<Sample>;
     py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>> type(
         module, name, doc);
-    const auto selecting = LiveOptions(&Block::selection, &Block::set_selection)
-                               .add(type, "search_ranges", &Selection::search_ranges)
-                               .add(type, "ignore_ranges", &Selection::ignore_ranges)
-                               .add(type, "ignore_dc", &Selection::ignore_dc)
-                               .add(type, "min_power_db", &Selection::min_power_db);
-    const auto make = [selecting](py::handle fft_size,
-                                  const MultiGPUConfig& config,
-                                  py::handle sample_rate,
-                                  py::handle center_freq,
-                                  const py::kwargs& options) {
-        const Selection selection = selecting.take(options);
-        auto block = Block::make(to_integer("fft_size", fft_size),
-                                 with_options(config, options),
-                                 to_number("sample_rate", sample_rate),
-                                 to_number("center_freq", center_freq));
-        block->set_selection(selection);
-        return block;
+    StreamOptions<Block> shared{
+        LiveOptions(&Block::selection, &Block::set_selection)
+            .add(type, "search_ranges", &Selection::search_ranges)
+            .add(type, "ignore_ranges", &Selection::ignore_ranges)
+            .add(type, "ignore_dc", &Selection::ignore_dc)
+            .add(type, "min_power_db", &Selection::min_power_db),
+        LiveOptions(&Block::receiver, &Block::set_receiver)
+            .add(type, "ppm", &ReceiverConfig::ppm)
+            .add(type, "settle_seconds", &ReceiverConfig::settle_seconds)
+    };
+    const auto make = [shared](py::handle fft_size,
+                               const MultiGPUConfig& config,
+                               py::handle sample_rate,
+                               py::handle center_freq,
+                               const py::kwargs& options) {
+        return shared.around(options, [&] {
+            return Block::make(to_integer("fft_size", fft_size),
+                               with_options(config, options),
+                               to_number("sample_rate", sample_rate),
+                               to_number("center_freq", center_freq));
+        });
     };
     const MultiGPUConfig defaults;
 
@@ -90,20 +154,23 @@ void bind_analyzer_of(py::module_& module, const char* name, const char* doc)
              setter(&Block::set_center_freq, "center_freq", to_number),
              py::arg("center_freq"));
     bind_device_getters(type);
+    return shared;
 }
 
 } // namespace
 
 void bind_analyzer(py::module_& module)
 {
-    bind_analyzer_of<gr_complex>(
+    const auto of_complex = bind_analyzer_of<gr_complex>(
         module,
         "analyzer_c",
         "Reports the lines and bands of each chunk of a complex stream.");
-    bind_analyzer_of<float>(
+    const auto of_real = bind_analyzer_of<float>(
         module,
         "analyzer_f",
         "Reports the lines and bands of each chunk of a real stream.");
+    bind_detector_of(module, "detector_c", of_complex);
+    bind_detector_of(module, "detector_f", of_real);
 }
 
 } // namespace gr::sparsefft::python

@@ -19,6 +19,15 @@ struct TrackerConfig {
     double tolerance_hz = 0;
 };
 
+//! What is wrong with the receiver that the samples come from.
+struct ReceiverConfig {
+    //! Its oscillator's error. The true centre and rate are the stated ones times
+    //! 1 + ppm / 1e6.
+    double ppm = 0;
+    //! How much of the stream is left out after each retune.
+    double settle_seconds = 0;
+};
+
 struct DetectorConfig {
     //! Seconds of silence within one transmission. Without it, that follows from the
     //! signal.
@@ -69,6 +78,7 @@ struct LoggerConfig {
 
 //! Each throws std::invalid_argument, which names the option and what is allowed.
 void validate(const TrackerConfig& config);
+void validate(const ReceiverConfig& config);
 void validate(const DetectorConfig& config);
 void validate(const FollowerConfig& config);
 void validate(const CancellerConfig& config);
