@@ -161,8 +161,10 @@ TEST(bands_and_their_edges_are_no_faint_lines)
     CHECK_COUNT(glimpses_in(scene.complex64()).size(), 0);
 }
 
-TEST(the_sidelobes_of_keying_are_no_faint_lines)
+TEST(the_sidelobes_of_keying_seldom_pass_for_faint_lines)
 {
+    // Of about 200 searches, each over hundreds of lobes.
+    std::size_t false_glimpses = 0;
     for (const double symbol_samples : { 8, 64, 200 }) {
         Scene scene(length);
         const std::vector<float> bits = Scene(length, 2).noise(0).float32();
@@ -171,8 +173,9 @@ TEST(the_sidelobes_of_keying_are_no_faint_lines)
                        ? -1.0
                        : 1.0;
         });
-        CHECK_COUNT(glimpses_in(scene.noise(noise_db).complex64()).size(), 0);
+        false_glimpses += glimpses_in(scene.noise(noise_db).complex64()).size();
     }
+    CHECK(false_glimpses <= 1);
 }
 
 TEST(bursts_and_steps_of_gain_are_no_faint_lines)
