@@ -43,11 +43,7 @@ public:
         add_input("events", [this](const pmt::pmt_t& message) {
             const TrackEvent event = read_event(message);
             d_open_tracks += event.has_ended || event.is_withdrawn ? -1 : 1;
-            if (event.is_withdrawn) {
-                write({}, d_writer->withdraw(event.id));
-            } else {
-                write({ LogRecord{ event, RecordKind::track } });
-            }
+            write({ LogRecord{ event, RecordKind::track } });
         });
     }
 

@@ -49,7 +49,7 @@ Json fields_of(const LogRecord& record)
     const std::string time = iso_time(record.utc_seconds);
     return { { "time", time.empty() ? Json() : Json(time) },
              { "kind", to_string(record.kind) },
-             { "event", of_track(record.has_ended ? "ended" : "appeared") },
+             { "event", of_track(event_name(record)) },
              { "id", of_track(record.id) },
              { "frequency", tidy(record.frequency) },
              { "bandwidth", tidy(record.bandwidth) },

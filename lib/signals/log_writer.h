@@ -14,8 +14,6 @@ public:
     virtual ~LogWriter() = default;
 
     virtual void add(const LogRecord& record) = 0;
-    // A track that has appeared will not end. Returns whether the file changes for that.
-    virtual bool withdraw(std::uint64_t /*id*/) { return false; }
     // Of every chunk, so that one without signals counts too. `is_timed`: the time is the
     // source's. Returns whether there is something new to write.
     virtual bool add_tuning(const LogRecord& /*chunk*/, bool /*is_timed*/)

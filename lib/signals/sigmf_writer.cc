@@ -46,6 +46,10 @@ public:
 
     void add(const LogRecord& record) override
     {
+        if (record.is_withdrawn) {
+            withdraw(record.id);
+            return;
+        }
         // A track's end takes the place of its appearance.
         const bool is_track = record.kind == RecordKind::track;
         const bool replaces = is_track && record.has_ended && withdraw(record.id);
@@ -59,16 +63,6 @@ public:
         }
         add_capture(record, false);
         d_is_written = false;
-    }
-
-    bool withdraw(std::uint64_t id) override
-    {
-        const auto open = d_open_tracks.extract(id);
-        if (open) {
-            d_annotations.remove(open.mapped());
-            d_is_written = false;
-        }
-        return !open.empty();
     }
 
     bool add_tuning(const LogRecord& chunk, bool is_timed) override
@@ -102,6 +96,17 @@ public:
     }
 
 private:
+    // Removes the annotation of a track that has appeared, if there is one.
+    bool withdraw(std::uint64_t id)
+    {
+        const auto open = d_open_tracks.extract(id);
+        if (open) {
+            d_annotations.remove(open.mapped());
+            d_is_written = false;
+        }
+        return !open.empty();
+    }
+
     // With room to spare for the indentation, and for ends that outgrow an appearance.
     bool is_full() const
     {
