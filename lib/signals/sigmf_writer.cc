@@ -57,9 +57,11 @@ public:
             ++lost_records;
             return;
         }
-        const SigmfAnnotations::Place place = d_annotations.add(record);
         if (is_track && !record.has_ended) {
-            d_open_tracks[record.id] = place;
+            SigmfAnnotations::Place& place = d_open_tracks[record.id];
+            place = d_annotations.add(record);
+        } else {
+            d_annotations.add(record);
         }
         add_capture(record, false);
         d_is_written = false;
