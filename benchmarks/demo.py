@@ -1,76 +1,70 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Plants lines and a band in noise, finds them in a flowgraph, and races FFTW."""
+"""Lists and draws the transmissions in a made-up capture, and then races FFTW on lines."""
 
 from __future__ import annotations
 
 import argparse
+import csv
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 from gnuradio import blocks, gr, sparsefft
-from matplotlib.figure import Figure
 
-from .scenes import REFERENCE_SNR_DB, Scene, line_scene, noise
+from .busy_scene import SAMPLE_RATE, Box, busy_scene
+from .scenes import REFERENCE_SNR_DB, Scene, line_scene
 from .timing import race
 
-SAMPLE_RATE = 10e6
-CENTER_FREQ = 433e6
+CENTER_FREQ = 433.92e6
 LINES = 10
-BAND = (0.11, 0.13)
-BAND_POWER_DB = -32
 
 
-def to_hz(frequency: float) -> float:
-    return CENTER_FREQ + SAMPLE_RATE * frequency
+def list_transmissions(plot: Path) -> None:
+    """The capture and the list are left beside the plot."""
+    scene = busy_scene(np.random.default_rng(3))
+    capture, table = plot.with_suffix(".cs16"), plot.with_suffix(".csv")
+    np.rint(32768 * scene.samples.view(np.float32)).astype("<i2").tofile(capture)
+    command = ["gr_sparsefft", "analyze", str(capture), "--max-signals", "0"]
+    command += [
+        "--sample-rate",
+        f"{SAMPLE_RATE / 1e6:g}M",
+        "--center-freq",
+        f"{CENTER_FREQ / 1e6:g}M",
+    ]
+    command += ["--csv", str(table), "--plot", str(plot)]
+    print(f"\n$ {shlex.join(command)}", flush=True)
+    if status := subprocess.run(command, check=False).returncode:
+        sys.exit(status)
 
-
-def make_scene(size: int) -> Scene:
-    rng = np.random.default_rng(2)
-    scene = line_scene(rng, size, LINES)
-    frequencies = np.fft.fftfreq(size)
-    inside = (frequencies >= BAND[0]) & (frequencies < BAND[1])
-    band = np.fft.ifft(
-        np.fft.fft(noise(rng, size, BAND_POWER_DB)) * inside / inside.mean() ** 0.5
+    rows = [
+        Box(*(float(row[name] or "nan") for name in Box._fields))
+        for row in csv.DictReader(table.read_text().splitlines())
+        if not row["artefact"]
+    ]
+    right = scene.right_rows(
+        row._replace(frequency=row.frequency - CENTER_FREQ) for row in rows
     )
-    return Scene(
-        (scene.samples + band).astype(np.complex64), scene.frequencies, scene.amplitudes
+    print(
+        f"\n{right} of the {len(scene.sent)} transmissions that were sent have their row, "
+        f"and {len(rows) - right} row(s) are wrong. The picture is {plot}"
     )
 
 
-def run_flowgraph(scene: Scene) -> sparsefft.Spectrum:
+def find_lines(scene: Scene) -> None:
     analyzer = sparsefft.analyzer_c(
-        len(scene.samples),
-        sample_rate=SAMPLE_RATE,
-        center_freq=CENTER_FREQ,
-        min_snr_db=REFERENCE_SNR_DB,
+        len(scene.samples), sample_rate=SAMPLE_RATE, min_snr_db=REFERENCE_SNR_DB
     )
     messages = blocks.message_debug()
     flowgraph = gr.top_block()
     flowgraph.connect(blocks.vector_source_c(scene.samples), analyzer)
     flowgraph.msg_connect(analyzer, "spectrum", messages, "store")
     flowgraph.run()
-    return sparsefft.spectrum_from_message(messages.get_message(0))
-
-
-def print_comparison(scene: Scene, spectrum: sparsefft.Spectrum) -> None:
-    print(f"\n{'planted (Hz)':>18} {'dBFS':>7} {'found (Hz)':>18} {'dBFS':>7}")
-    for line in np.argsort(scene.frequencies):
-        planted_hz = to_hz(scene.frequencies[line])
-        nearest = np.argmin(abs(spectrum.frequencies - planted_hz))
-        print(
-            f"{planted_hz:18,.2f} {20 * np.log10(abs(scene.amplitudes[line])):7.1f} "
-            f"{spectrum.frequencies[nearest]:18,.2f} {spectrum.power_db[nearest]:7.1f}"
-        )
-    print()
-    found = zip(spectrum.band_low, spectrum.band_high, spectrum.band_power_db, strict=True)
-    planted = (to_hz(BAND[0]), to_hz(BAND[1]), BAND_POWER_DB)
-    for kind, (low, high, power_db) in [("planted", planted), *(("found", b) for b in found)]:
-        print(f"{kind:>7} band: {low:,.0f} to {high:,.0f} Hz, {power_db:.1f} dBFS")
-
-    cycles = (spectrum.frequencies - CENTER_FREQ) / SAMPLE_RATE
+    found = sparsefft.spectrum_from_message(messages.get_message(0)).frequencies / SAMPLE_RATE
     print(
-        f"\n{scene.recall(cycles):.0%} of the lines found, {scene.invented(cycles)} invented. "
-        f"One FFT bin is {SAMPLE_RATE / spectrum.fft_size:.2f} Hz."
+        f"\nLines that last need few samples. A flowgraph with {LINES} of them in noise: "
+        f"{scene.recall(found):.0%} of the lines found, {scene.invented(found)} invented."
     )
 
 
@@ -89,47 +83,18 @@ def print_speed(scene: Scene) -> None:
     )
 
 
-def plot(scene: Scene, spectrum: sparsefft.Spectrum, path: Path) -> None:
-    figure = Figure(figsize=(10, 4.5), layout="constrained")
-    axes = figure.subplots()
-    steps = np.linspace(to_hz(-0.5), to_hz(0.5), len(spectrum.floor_db))
-    axes.plot(steps / 1e6, spectrum.floor_db, color="grey", label="total noise power")
-    for index, edges in enumerate(zip(spectrum.band_low, spectrum.band_high, strict=True)):
-        label = None if index else "found band"
-        axes.axvspan(edges[0] / 1e6, edges[1] / 1e6, color="C2", alpha=0.25, label=label)
-    axes.stem(
-        spectrum.frequencies / 1e6,
-        spectrum.power_db,
-        bottom=-50,
-        basefmt=" ",
-        label="found line",
-    )
-    axes.plot(
-        [to_hz(frequency) / 1e6 for frequency in scene.frequencies],
-        20 * np.log10(abs(scene.amplitudes)),
-        "o",
-        color="C1",
-        markersize=12,
-        fillstyle="none",
-        label="planted line",
-    )
-    axes.set(xlabel="frequency (MHz)", ylabel="power (dBFS)", ylim=(-50, -12))
-    axes.legend(loc="upper center", ncols=4)
-    figure.savefig(path, dpi=110)
-    print(f"The plot is in {path}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
-    parser.add_argument("--log2-size", type=int, choices=range(14, 25), default=22)
+    parser.add_argument(
+        "--log2-size", type=int, choices=range(14, 25), default=22, help="of the race's samples"
+    )
     parser.add_argument("--plot", type=Path, required=True, metavar="FILE")
     arguments = parser.parse_args()
 
-    scene = make_scene(1 << arguments.log2_size)
-    spectrum = run_flowgraph(scene)
-    print_comparison(scene, spectrum)
+    list_transmissions(arguments.plot)
+    scene = line_scene(np.random.default_rng(2), 1 << arguments.log2_size, LINES)
+    find_lines(scene)
     print_speed(scene)
-    plot(scene, spectrum, arguments.plot)
 
 
 if __name__ == "__main__":

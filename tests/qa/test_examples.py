@@ -92,5 +92,7 @@ def test_the_demo_finds_what_it_planted(tmp_path, monkeypatch):
     demo = [sys.executable, "-B", "-m", "benchmarks.demo"]
     printed = run(*demo, "--log2-size", 16, "--plot", plot, cwd=ROOT).stdout
     assert "100% of the lines found, 0 invented" in printed
-    assert printed.count("found band") == 1
+    right, sent, wrong = map(int, re.findall(r"(\d+) of the (\d+) .* (\d+) row", printed)[0])
+    assert right >= 0.9 * sent > 20
+    assert wrong <= 0.1 * sent
     assert plot.read_bytes().startswith(b"\x89PNG")
