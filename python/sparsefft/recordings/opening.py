@@ -28,8 +28,8 @@ from .sigmf_metadata import DATA_ENDING, META_ENDING, Metadata, beside
 from .sources import BLOCK_BYTES, ArraySource, FileSource, PipeSource, Source, block_from
 from .wav import open_sound, wav_layout
 
-# Ten times the error of the worst sound cards.
-_MOST_PPM = 1e5
+# As in the blocks. At minus this, the rate would be 0.
+_MOST_PPM = 1e6
 
 _Value = TypeVar("_Value")
 
