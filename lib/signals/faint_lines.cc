@@ -26,8 +26,7 @@ constexpr std::size_t head_frames = 4;
 
 } // namespace
 
-FaintLines::FaintLines(double min_snr_db, bool is_real)
-    : d_is_real(is_real), d_frame_size(shortest_frame), d_frames(2 * head_frames)
+FaintLines::FaintLines(double min_snr_db, bool is_real) : d_is_real(is_real)
 {
     require(std::isfinite(min_snr_db),
             "min_snr_db (",
@@ -35,10 +34,12 @@ FaintLines::FaintLines(double min_snr_db, bool is_real)
             ") must be a finite number");
     const double wanted_bins =
         wanted_bin_snr * WelchAverage::noise_bandwidth * std::pow(10, -min_snr_db / 10);
+    d_frame_size = shortest_frame;
     while (d_frame_size < longest_frame &&
            static_cast<double>(floats_in(d_frame_size)) / 2 < wanted_bins) {
         d_frame_size *= 2;
     }
+    d_frames = 2 * head_frames;
     while (d_frames < most_frames &&
            sensitivity_db(d_frame_size, d_frames) > min_snr_db) {
         d_frames += 1 + d_frames / 16;

@@ -55,8 +55,8 @@ private:
     glimpse_of(const WelchLine& line, std::uint64_t start, std::uint64_t end) const;
 
     const bool d_is_real;
-    std::size_t d_frame_size;
-    std::size_t d_frames;
+    std::size_t d_frame_size = 0;
+    std::size_t d_frames = 0;
 
     std::optional<Stretch> d_stretch;
     std::uint64_t d_fed = 0;
