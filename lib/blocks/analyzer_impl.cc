@@ -328,8 +328,11 @@ template <class Sample>
 void analyzer_impl<Sample>::drain()
 {
     restart();
+    // A hung GPU must not keep the flowgraph from stopping.
     while (d_stream.in_flight() > 0) {
-        publish_reports(longest_wait);
+        if (!publish_reports(stall_patience)) {
+            throw std::runtime_error("a device has not answered");
+        }
     }
 }
 

@@ -108,7 +108,8 @@ protected:
     {
         return d_tunings.at(position).corrected();
     }
-    // Gives up the unfinished chunks, and waits for the reports of the others.
+    // Gives up the unfinished chunks, and waits for the reports of the others. Throws
+    // std::runtime_error if they do not come.
     void drain();
 
 private:
