@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The detector block, on generated signals."""
 
+import csv
 import json
 import math
+import sys
+import time
 
 import numpy as np
 import pmt
@@ -24,6 +27,14 @@ def carriers(rng, seconds, hz, power_db=-30):
     count = round(seconds * RATE)
     amplitudes = np.broadcast_to(10 ** (np.array(power_db) / 20), np.shape(hz))
     return tones(count, np.array(hz) / RATE, amplitudes) + noise(rng, count, NOISE_DB)
+
+
+def add_packet(rng, samples, start, seconds, hz, baud=10e3, power_db=-25):
+    """Continuous-phase FSK, with its tones one baud rate apart."""
+    first, count = round(start * RATE), round(seconds * RATE)
+    bits = rng.choice([-0.5, 0.5], count)[(np.arange(count) * baud / RATE).astype(int)]
+    turns = np.cumsum(hz + baud * bits) / RATE
+    samples[first : first + count] += 10 ** (power_db / 20) * np.exp(2j * np.pi * turns)
 
 
 def make_detector(samples=1j, **options):
@@ -60,6 +71,80 @@ def test_a_carrier_is_one_row(rng, is_real):
     assert row["power_db"] == pytest.approx(-30, abs=0.2)
     assert (row["start"], row["duration"]) == pytest.approx((0, 2), abs=0.14)
     assert row["artefact"] == ""
+
+
+@pytest.mark.parametrize("is_real", [False, True])
+def test_each_packet_is_one_row_wherever_the_chunks_meet(rng, is_real):
+    seam = make_detector().fft_size() / RATE
+    # The last one is in the tail, which makes no chunk.
+    starts, khz = [0.05, 2 * seam - 0.01, 0.5, 0.6, 7 * seam + 0.01], [30, 90, 60, 60, 40]
+    samples = noise(rng, round((7 * seam + 0.05) * RATE), NOISE_DB)
+    for start, each in zip(starts, khz, strict=True):
+        add_packet(rng, samples, start, 0.02, 1e3 * each)
+    rows = listed(samples.real if is_real else samples)
+    assert column(rows, "start") == pytest.approx(starts, abs=0.002)
+    assert column(rows, "duration") == pytest.approx([0.02] * 5, abs=0.003)
+    assert column(rows, "frequency") == pytest.approx(CENTER + 1e3 * np.array(khz), abs=3e3)
+    assert column(rows, "power_db") == pytest.approx([-25] * 5, abs=1)
+    assert all(math.isnan(row["drift"]) and row["snr_db"] > 30 for row in rows)
+
+
+def test_hold_joins_packets(rng):
+    samples = noise(rng, round(RATE), NOISE_DB)
+    for start in (0.3, 0.4):
+        add_packet(rng, samples, start, 0.02, 60e3)
+    assert column(listed(samples, hold=0.1), "duration") == pytest.approx([0.12], abs=0.003)
+
+
+class Stalling(gr.sync_block):
+    """A source that never ends, and has no more than these samples."""
+
+    def __init__(self, samples):
+        super().__init__("stalling", None, [np.complex64])
+        self.left = samples
+
+    def work(self, input_items, output_items):
+        piece, self.left = np.split(self.left, [len(output_items[0])])
+        output_items[0][: len(piece)] = piece
+        time.sleep(0 if len(piece) else 0.005)
+        return len(piece)
+
+
+@pytest.mark.parametrize("start", [0.01, 0.4, 0.52])
+@pytest.mark.parametrize(("seconds", "baud"), [(0.005, 10e3), (0.25, 10e3), (0.25, 0)])
+def test_a_signal_appears_within_a_quarter_of_a_second(rng, start, seconds, baud):
+    samples = noise(rng, round((start + 0.25) * RATE), NOISE_DB)
+    add_packet(rng, samples, start, seconds, 60e3, baud)
+    top, source, detector = gr.top_block(), Stalling(samples), make_detector()
+    top.connect(source, detector)
+    events = attach(top, detector, "events")
+    top.start()
+    try:
+        wait_until(events.num_messages)
+    finally:
+        top.stop()
+        top.wait()
+    first = events.values()[0]
+    assert first["event"] == "appeared"
+    assert first["frequency"] == pytest.approx(CENTER + 60e3, abs=6e3)
+
+
+def test_a_line_under_a_chunks_reach_is_summed_or_a_warning_says_how_far(rng, capfd):
+    samples = carriers(rng, 8, 20e3, NOISE_DB - 37)
+    assert make_detector(min_snr_db=-38).plan().min_snr_db > -34
+    [row] = listed(samples, min_snr_db=-38)
+    assert row["frequency"] == pytest.approx(CENTER + 20e3, abs=5)
+    assert row["power_db"] == pytest.approx(NOISE_DB - 37, abs=1.5)
+    assert "not reached" not in "".join(capfd.readouterr())
+    listed(samples[:500_000], min_snr_db=-60)
+    assert "".join(capfd.readouterr()).count("min_snr_db (-60) was not reached") == 1
+
+
+@pytest.mark.parametrize(("power_db", "warnings"), [(-3, 0), (3, 1)])
+def test_clipping_is_one_warning(rng, capfd, power_db, warnings):
+    samples = carriers(rng, 1, 20_123.4, power_db)
+    listed(samples.real.clip(-1, 1) + 1j * samples.imag.clip(-1, 1))
+    assert "".join(capfd.readouterr()).count("clip at full scale") == warnings
 
 
 def test_it_has_the_analyzers_ports(rng):
@@ -150,6 +235,15 @@ def test_ids_go_on_through_a_new_level_an_unlock_and_a_stop(rng, tmp_path):
 def test_a_bad_option_is_refused_by_name(option, value):
     with pytest.raises(ValueError, match=option):
         make_detector(**{option: value})
+
+
+def test_the_example_lists_its_carrier_and_its_packets(tmp_path):
+    run("grcc", "--output", tmp_path, ROOT / "examples/list_transmissions.grc")
+    printed = run(sys.executable, tmp_path / "list_transmissions.py").stdout
+    table = csv.DictReader(line for line in printed.splitlines() if " :" not in line)
+    rows = [row for row in table if row["event"] == "ended"]
+    megahertz = sorted(float(row["frequency"]) / 1e6 for row in rows)
+    assert megahertz == pytest.approx([433.67] + [434.12] * 4, abs=0.005)
 
 
 def test_every_grc_parameter_reaches_the_block(tmp_path):
