@@ -118,6 +118,7 @@ private:
             d_detector->select(this->selection());
         }
         if (!std::exchange(d_is_in_stretch, true)) {
+            d_engine_snr_db = this->plan().min_snr_db;
             d_stretches.push_back(stretch_from(position));
             d_detector->begin(d_stretches.back());
         }
@@ -215,7 +216,7 @@ private:
             d_next_id = std::max(d_next_id, event.id + 1);
             this->message_port_pub(d_events_port, event_message(event));
         }
-        d_reached_snr_db = source.reached_snr_db();
+        d_reached_snr_db = std::min(source.reached_snr_db(), d_engine_snr_db);
         if (source.clipped_frames() > 0 && !std::exchange(d_has_clipped, true)) {
             this->d_logger->warn("the samples clip at full scale, which makes false "
                                  "signals: lower the receiver's gain");
@@ -232,6 +233,7 @@ private:
     std::atomic<double> d_reached_snr_db;
 
     DetectorSetting d_setting;
+    double d_engine_snr_db = 0;
     std::optional<Detector> d_detector;
     // Those that may still have a chunk to come, and the present one.
     std::deque<Stretch> d_stretches;

@@ -2,30 +2,48 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_layer(signals USES algorithm cpu SOURCES
+          announcer.cc
           assignment.cc
           canceller.cc
+          cell_floor.cc
+          cells.cc
           chunk_glimpses.cc
           chunk_spectrum.cc
           chunk_tracker.cc
           config.cc
           detector.cc
+          extents.cc
           faint_lines.cc
+          floor_shape.cc
           follower.cc
           frequency_filter.cc
           gating.cc
+          joining.cc
+          kinship.cc
+          lasting_lines.cc
           log_file.cc
           log_record.cc
           log_rows.cc
           log_writer.cc
+          look_queue.cc
+          magnifier.cc
+          occupancy.cc
+          parts.cc
           rebuilt_lines.cc
+          receiver_faults.cc
+          row_sums.cc
+          seeds.cc
           sigmf_annotations.cc
           sigmf_writer.cc
+          spectrogram.cc
+          survey.cc
           track.cc
           track_sums.cc
           tracker.cc
           welch_average.cc
-          welch_lines.cc)
+          welch_lines.cc
+          windows.cc)
 target_link_libraries(sparsefft-signals-layer PRIVATE nlohmann_json::nlohmann_json)
-# Lets its short sums be added up in vector registers.
-set_source_files_properties(rebuilt_lines.cc PROPERTIES
+# Lets their short sums be added up in vector registers.
+set_source_files_properties(rebuilt_lines.cc row_sums.cc PROPERTIES
                             COMPILE_OPTIONS "-fassociative-math;-fno-signed-zeros")

@@ -1,54 +1,310 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/detector.h"
 
-#include "signals/chunk_tracker.h"
+#include "core/message.h"
+#include "signals/announcer.h"
+#include "signals/faint_lines.h"
+#include "signals/lasting_lines.h"
+#include "signals/look_queue.h"
+#include "signals/tracker.h"
 
-#include <cmath>
+#include <limits>
 #include <utility>
 
 namespace gr::sparsefft {
+namespace {
+
+// So many samples stay in the cache from their conversion to their transform.
+constexpr std::size_t block_samples = std::size_t{ 1 } << 14U;
+
+} // namespace
 
 class Detector::Impl
 {
 public:
-    void add(const std::vector<TrackEvent>& more)
+    explicit Impl(const DetectorSetting& setting) : d_setting(setting)
     {
-        events.insert(events.end(), more.begin(), more.end());
+        // The windows alone reach well below the default.
+        if (setting.min_snr_db < DetectorSetting{}.min_snr_db) {
+            d_faint_lines.emplace(setting.min_snr_db, setting.is_real);
+        }
     }
 
-    DetectorConfig config;
-    DetectorSetting setting;
-    ChunkTracker tracker;
-    std::vector<TrackEvent> events;
+    void configure(const DetectorConfig& config)
+    {
+        const bool reframes = d_is_open && config.min_burst != d_config.min_burst;
+        d_config = config;
+        if (reframes) {
+            Stretch rest = d_queues.back().stretch();
+            const double seconds = static_cast<double>(d_fed) / rest.sample_rate;
+            rest.first_sample += d_fed;
+            rest.seconds += seconds;
+            rest.utc_seconds += seconds;
+            begin(rest);
+        }
+    }
+
+    void begin(const Stretch& stretch)
+    {
+        close_stretch();
+        const Framing framing(stretch.sample_rate, d_setting.is_real, d_config.min_burst);
+        if (d_windows &&
+            (d_config.min_burst == 0 || !(d_windows->framing() == framing))) {
+            d_clipped_before += d_windows->clipped_frames();
+            d_windows.reset();
+        }
+        if (d_config.min_burst != 0) {
+            if (!d_windows) {
+                d_windows.emplace(framing, d_setting.announces);
+            }
+            d_windows->begin(stretch);
+        }
+        d_queues.emplace_back(stretch, d_windows.has_value());
+        if (sums_faint_lines()) {
+            d_faint_lines->begin(stretch);
+        }
+        d_is_open = true;
+        d_fed = 0;
+    }
+
+    void feed(SampleView samples)
+    {
+        check(samples.type);
+        if (!d_windows) {
+            d_fed += samples.size;
+        } else if (!is_double(samples.type)) {
+            feed_floats(static_cast<const float*>(samples.data), samples.size);
+        } else {
+            const auto* values = static_cast<const double*>(samples.data);
+            const std::size_t parts = d_setting.is_real ? 1 : 2;
+            for (std::size_t done = 0; done < samples.size; done += block_samples) {
+                const std::size_t count = std::min(block_samples, samples.size - done);
+                d_floats.assign(values + done * parts, values + (done + count) * parts);
+                feed_floats(d_floats.data(), count);
+            }
+        }
+    }
+
+    void feed(SampleReader& reader, std::size_t first, std::size_t count)
+    {
+        check(reader.type());
+        if (!d_windows) {
+            d_fed += count;
+            return;
+        }
+        const bool skips = !d_windows->framing().overlaps() && !sums_faint_lines();
+        Framer& framer = d_windows->framer();
+        d_read.resize(block_samples);
+        for (const std::size_t end = first + count; first < end;) {
+            std::size_t size = std::min(block_samples, end - first);
+            if (skips && framer.unneeded() > 0) {
+                size = std::min<std::size_t>(framer.unneeded(), end - first);
+                framer.skip(static_cast<std::int64_t>(size));
+                d_fed += size;
+            } else {
+                size = skips ? std::min<std::size_t>(size, framer.needed()) : size;
+                reader.read(first, size, d_read.data());
+                feed({ d_read.data(), size, reader.type() });
+            }
+            first += size;
+        }
+    }
+
+    void take(const ChunkSpectrum& chunk)
+    {
+        const auto queue =
+            std::find_if(d_queues.rbegin(), d_queues.rend(), [&](const LookQueue& one) {
+                return one.stretch().first_sample <= chunk.start;
+            });
+        if (queue != d_queues.rend()) {
+            queue->add(chunk);
+        }
+        expect_chunks_from(chunk.start);
+    }
+
+    void expect_chunks_from(std::uint64_t sample)
+    {
+        d_chunks_from = std::max(d_chunks_from, sample);
+        track();
+    }
+
+    void finish()
+    {
+        close_stretch();
+        expect_chunks_from(std::numeric_limits<std::uint64_t>::max());
+        announcer.relay(d_tracker.finish(), Glimpse::unknown);
+        d_chunks_from = 0;
+    }
+
+    double reached_snr_db() const
+    {
+        if (!d_windows) {
+            return Glimpse::unknown;
+        }
+        return std::min(d_windows->reached_snr_db(),
+                        d_faint_lines ? d_faint_lines->reached_snr_db()
+                                      : Glimpse::unknown);
+    }
+
+    std::optional<std::uint64_t> shortest_burst() const
+    {
+        if (!d_windows) {
+            return std::nullopt;
+        }
+        return d_windows->framing().shortest_burst();
+    }
+
+    std::uint64_t clipped_frames() const
+    {
+        return d_clipped_before + (d_windows ? d_windows->clipped_frames() : 0);
+    }
+
+    Announcer announcer;
+
+private:
+    bool sums_faint_lines() const { return d_faint_lines && d_windows; }
+
+    void check(SampleType type) const
+    {
+        require(d_is_open, "a detector takes samples only after begin()");
+        require(is_real(type) == d_setting.is_real,
+                "this detector takes ",
+                d_setting.is_real ? "real" : "complex",
+                " samples");
+    }
+
+    void feed_floats(const float* samples, std::size_t count)
+    {
+        d_fed += count;
+        d_windows->feed(samples, static_cast<std::int64_t>(count));
+        if (sums_faint_lines()) {
+            d_faint_lines->feed(samples, count);
+        }
+        collect();
+        track();
+    }
+
+    void close_stretch()
+    {
+        if (!std::exchange(d_is_open, false)) {
+            return;
+        }
+        if (d_windows) {
+            d_windows->end(d_fed);
+            if (sums_faint_lines()) {
+                d_faint_lines->finish();
+            }
+            collect();
+        }
+        d_queues.back().close(d_queues.back().stretch().first_sample + d_fed);
+    }
+
+    void collect()
+    {
+        LookQueue& queue = d_queues.back();
+        if (sums_faint_lines()) {
+            queue.add_faint_lines(d_faint_lines->glimpses(),
+                                  d_faint_lines->settled_until());
+        }
+        for (Window& window : d_windows->take()) {
+            if (d_setting.announces) {
+                announcer.preview(preview_of(window, queue.stretch()));
+            }
+            if (!window.is_preview) {
+                queue.add(std::move(window));
+            }
+        }
+    }
+
+    static Look preview_of(const Window& window, const Stretch& stretch)
+    {
+        const Survey& found = window.survey;
+        Look look{ stretch, found.start, found.end, found.start, found.noise_db, {} };
+        for (const Finding& finding : found.findings) {
+            if (finding.glimpse.end > window.own_start) {
+                look.glimpses.push_back(finding.glimpse);
+            }
+        }
+        mark_spike(look.glimpses, stretch.center_freq);
+        return look;
+    }
+
+    void track()
+    {
+        TrackRules rules;
+        rules.hold = d_config.hold;
+        while (!d_queues.empty()) {
+            if (const std::optional<Look> look = d_queues.front().next(d_chunks_from)) {
+                announcer.relay(d_tracker.update(*look, rules), look->settled_until);
+            } else if (d_queues.front().is_done(d_chunks_from)) {
+                d_queues.pop_front();
+            } else {
+                return;
+            }
+        }
+    }
+
+    DetectorSetting d_setting;
+    DetectorConfig d_config;
+    std::optional<Windows> d_windows;
+    std::optional<FaintLines> d_faint_lines;
+    std::deque<LookQueue> d_queues;
+    Tracker d_tracker;
+
+    // Of the latest stretch.
+    bool d_is_open = false;
+    std::uint64_t d_fed = 0;
+    std::uint64_t d_chunks_from = 0;
+    std::uint64_t d_clipped_before = 0;
+    std::vector<float> d_floats;
+    std::vector<std::complex<double>> d_read;
 };
 
 Detector::Detector(const DetectorConfig& config, const DetectorSetting& setting)
-    : d_impl(std::make_unique<Impl>())
+    : d_impl(std::make_unique<Impl>(setting))
 {
     configure(config);
-    d_impl->setting = setting;
 }
 
 Detector::~Detector() = default;
 
-void Detector::begin(const Stretch&) {}
-void Detector::feed(SampleView) {}
-void Detector::feed(SampleReader&, std::size_t, std::size_t) {}
-void Detector::take(const ChunkSpectrum& chunk)
+void Detector::begin(const Stretch& stretch) { d_impl->begin(stretch); }
+void Detector::feed(SampleView samples) { d_impl->feed(samples); }
+
+void Detector::feed(SampleReader& reader, std::size_t first, std::size_t count)
 {
-    d_impl->add(d_impl->tracker.update(chunk, {}));
+    d_impl->feed(reader, first, count);
 }
-void Detector::expect_chunks_from(std::uint64_t) {}
-void Detector::finish() { d_impl->add(d_impl->tracker.finish()); }
+
+void Detector::take(const ChunkSpectrum& chunk) { d_impl->take(chunk); }
+
+void Detector::expect_chunks_from(std::uint64_t sample)
+{
+    d_impl->expect_chunks_from(sample);
+}
+
+void Detector::finish() { d_impl->finish(); }
+
 void Detector::configure(const DetectorConfig& config)
 {
     validate(config);
-    d_impl->config = config;
+    d_impl->configure(config);
 }
-void Detector::select(const Selection& selection) { validate(selection); }
-std::vector<TrackEvent> Detector::events() { return std::exchange(d_impl->events, {}); }
-double Detector::reached_snr_db() const { return d_impl->setting.min_snr_db; }
-std::optional<std::uint64_t> Detector::shortest_burst() const { return {}; }
-std::uint64_t Detector::clipped_frames() const { return 0; }
+
+void Detector::select(const Selection& selection)
+{
+    validate(selection);
+    d_impl->announcer.select(selection);
+}
+
+std::vector<TrackEvent> Detector::events() { return d_impl->announcer.events(); }
+double Detector::reached_snr_db() const { return d_impl->reached_snr_db(); }
+
+std::optional<std::uint64_t> Detector::shortest_burst() const
+{
+    return d_impl->shortest_burst();
+}
+
+std::uint64_t Detector::clipped_frames() const { return d_impl->clipped_frames(); }
 
 } // namespace gr::sparsefft

@@ -55,6 +55,7 @@ public:
     std::vector<TrackEvent> events();
 
     // The weakest lasting line that is sure to have been found so far, over the noise.
+    // The engine's plan may reach further.
     double reached_snr_db() const;
     // The shortest burst that is sure to be seen, in samples. None: as the engine's plan.
     std::optional<std::uint64_t> shortest_burst() const;

@@ -193,7 +193,7 @@ class SignalPass(Pass):
         self.coverage.add_limits(
             self._size,
             str(plan.algorithm),
-            self._detector.reached_snr_db(),
+            min(self._detector.reached_snr_db(), plan.min_snr_db),
             self._detector.shortest_burst() or plan.min_burst,
         )
 

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+namespace gr::sparsefft {
+
+// Consecutive frames, or channels.
+struct Span {
+    int size() const { return end - first; }
+    bool is_empty() const { return end <= first; }
+    double middle() const { return (first + end - 1) / 2.0; }
+    Span widened(int margin) const { return { first - margin, end + margin }; }
+    Span within(Span other) const
+    {
+        return { std::max(first, other.first), std::min(end, other.end) };
+    }
+    Span hull(Span other) const
+    {
+        return { std::min(first, other.first), std::max(end, other.end) };
+    }
+    // Negative if they lie apart.
+    int shared(Span other) const { return within(other).size(); }
+    bool operator==(Span other) const { return first == other.first && end == other.end; }
+
+    int first = 0;
+    int end = 0;
+};
+
+struct Box {
+    bool meets(const Box& other) const
+    {
+        return frames.shared(other.frames) > 0 && channels.shared(other.channels) > 0;
+    }
+    Box hull(const Box& other) const
+    {
+        return { frames.hull(other.frames), channels.hull(other.channels) };
+    }
+    Box widened(int margin) const
+    {
+        return { frames.widened(margin), channels.widened(margin) };
+    }
+
+    Span frames;
+    Span channels;
+};
+
+using Boxes = std::vector<Box>;
+
+// Boxes that together cover what `taken` leaves of `box`.
+Boxes remainder(const Box& box, const Boxes& taken);
+
+// A box's mean power at each of its frames, or at each of its channels.
+struct Profile {
+    struct Place {
+        float excess() const { return power - noise; }
+
+        float power = 0;
+        float noise = 0;
+        // The independent noise values that it adds to a sum. 0 if its cells are taken.
+        float looks = 0;
+    };
+
+    const Place& operator[](int place) const { return places[place - span.first]; }
+    Place& operator[](int place) { return places[place - span.first]; }
+    double mean_excess(Span over) const;
+
+    Span span;
+    std::vector<Place> places;
+};
+
+// Hann's window spreads noise over this many channels, as a sum of their powers sees it.
+inline constexpr double channels_per_look = 35.0 / 18;
+
+// The independent noise values in a sum over so many frames and channels.
+double looks_in(double frames, double channels);
+
+// A spectrogram's powers, with their floor. A frame's cells add up to its power in full
+// scale, and noise alone has the mean level[frame] * shape[channel].
+struct Cells {
+    Span frames() const { return { 0, static_cast<int>(rows.size()) }; }
+    Span channels() const { return { 0, width }; }
+    Box clipped(const Box& box) const
+    {
+        return { box.frames.within(frames()), box.channels.within(channels()) };
+    }
+    double sample_at(double frame) const { return first_sample + frame * hop; }
+    double frame_at(double sample) const { return (sample - first_sample) / hop; }
+    double cycles_at(double channel) const { return first_cycles + channel * spacing; }
+    double channel_at(double cycles) const { return (cycles - first_cycles) / spacing; }
+
+    // Each leaves out the cells that are `taken`, and weighs the others by their floor.
+    Profile along_time(const Box& box, const Boxes& taken) const;
+    Profile along_frequency(const Box& box, const Boxes& taken) const;
+    // The same with equal weights, so that it keeps its scale.
+    Profile mean_spectrum(const Box& box, const Boxes& taken) const;
+
+    std::vector<const float*> rows;
+    int width = 0;
+    std::vector<float> level;
+    std::vector<float> shape;
+
+    // The middle of frame 0, counted from the stretch's first sample, and of channel 0.
+    double first_sample = 0;
+    double hop = 1;
+    double first_cycles = 0;
+    double spacing = 1;
+};
+
+} // namespace gr::sparsefft

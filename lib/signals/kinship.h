@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "signals/parts.h"
+
+#include <vector>
+
+// The tests of whether one part explains another, from their powers alone.
+namespace gr::sparsefft {
+
+// The correlation of two envelopes, or 0 if it may be chance. Envelopes that change
+// slowly hold few independent values, which Bartlett's formula allows for.
+double significant_correlation(const std::vector<float>& one,
+                               const std::vector<float>& other);
+
+class Kinship
+{
+public:
+    Kinship(const Cells& cells, const std::vector<Part>& parts);
+
+    // Parts go by their place in the list.
+    enum class Envelopes { unrelated, alternate, follow };
+    // The tones of FSK alternate. The sidebands and harmonics of keying follow.
+    Envelopes envelopes(std::size_t one, std::size_t other) const;
+
+    // It takes up, in the other's band, where that one leaves off: a fade, or a drift.
+    bool continues(const Part& part, const Part& other) const;
+    // Both edges are the other's, and one of them at least was seen.
+    bool shares_edges(Span frames, Span other) const;
+    // It lies on the slope that leads up to the other, and has no peak of its own.
+    bool is_skirt(const Part& part, const Part& other) const;
+    // The other's power during this part, over this part's own.
+    double lead_over(const Part& part, const Part& other) const;
+
+private:
+    const Profile& envelope_of(std::size_t part) const;
+
+    const Cells& d_cells;
+    const std::vector<Part>& d_parts;
+    mutable std::vector<Profile> d_envelopes;
+};
+
+} // namespace gr::sparsefft

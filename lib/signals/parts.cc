@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "signals/parts.h"
+
+#include "signals/extents.h"
+#include "signals/seeds.h"
+
+#include <cmath>
+#include <optional>
+
+namespace gr::sparsefft {
+namespace {
+
+// These bound the work on a spectrogram that is nothing but signals.
+constexpr int most_growth_steps = 8;
+constexpr int most_rounds = 16;
+constexpr std::size_t most_parts = 1024;
+
+// A stretch whose duration times width is under this holds no more than a few symbols.
+constexpr double bare_pulse = 20;
+
+class Grower
+{
+public:
+    Grower(const Cells& cells, const Boxes& taken) : d_cells(cells), d_taken(taken) {}
+
+    // Takes turns in frequency and in time, until neither changes.
+    std::optional<Part> grow(const Box& seed)
+    {
+        d_part = { seed };
+        if (!fit_channels()) {
+            return {};
+        }
+        for (int step = 0; step < most_growth_steps; ++step) {
+            const Box before = d_part.box;
+            if (!fit_frames()) {
+                return {};
+            }
+            if (d_part.box.frames == before.frames) {
+                break;
+            }
+            if (!fit_channels()) {
+                return {};
+            }
+            if (d_part.box.channels == before.channels) {
+                break;
+            }
+        }
+        return weigh() ? std::optional(d_part) : std::nullopt;
+    }
+
+private:
+    // It looks only as far as it needs to.
+    bool fit_channels()
+    {
+        Box& box = d_part.box;
+        for (int margin = 8 + box.channels.size() / 4;; margin *= 4) {
+            const Span seen = box.channels.widened(margin).within(d_cells.channels());
+            d_spectrum = d_cells.along_frequency({ box.frames, seen }, d_taken);
+            const Level level = level_in(d_spectrum, box.channels);
+            if (!(level.excess > 0)) {
+                return false;
+            }
+            const Span hump = hump_at(d_spectrum, level);
+            if (holds(seen, hump.widened(2 + hump.size() / 8), d_cells.channels())) {
+                box.channels = hump;
+                return true;
+            }
+        }
+    }
+
+    bool fit_frames()
+    {
+        Box& box = d_part.box;
+        for (int margin = 64 + box.frames.size() / 4;; margin *= 8) {
+            const Span seen = box.frames.widened(margin).within(d_cells.frames());
+            const Profile envelope = d_cells.along_time({ seen, box.channels }, d_taken);
+            const Level level = level_in(envelope, box.frames);
+            if (!(level.excess > 0)) {
+                return false;
+            }
+            const Message message = message_at(envelope, level, longest_pulse());
+            if (holds(seen,
+                      message.frames.widened(1 + 6 * message.hold),
+                      d_cells.frames())) {
+                box.frames = message.frames;
+                d_part.hold = message.hold;
+                d_part.is_keyed = message.is_keyed;
+                return true;
+            }
+        }
+    }
+
+    static bool holds(Span seen, Span needed, Span all)
+    {
+        return needed.within(all).hull(seen) == seen;
+    }
+
+    // In frames. The width is that of most of the power, and at least a channel's.
+    double longest_pulse() const
+    {
+        const Span band = d_part.box.channels;
+        const double channels = place_of_share(d_spectrum, band, 0.85) -
+                                place_of_share(d_spectrum, band, 0.15);
+        return bare_pulse / (std::max(channels, 1.0) * d_cells.spacing * d_cells.hop);
+    }
+
+    bool weigh()
+    {
+        const Box& box = d_part.box;
+        const Profile spectrum = d_cells.mean_spectrum(box, d_taken);
+        d_part.power = spectrum.mean_excess(box.channels) * box.channels.size();
+
+        // The best of its channels and all of them, since a hump may be peaked or flat.
+        double looks = 0;
+        double sum = 0;
+        double margin = 0;
+        for (int channel = box.channels.first; channel < box.channels.end; ++channel) {
+            const Profile::Place& place = d_spectrum[channel];
+            if (place.looks > 0) {
+                const double ratio = place.power / place.noise;
+                looks += place.looks;
+                sum += place.looks * ratio;
+                margin = std::max(
+                    margin,
+                    (ratio - 1) / (cfar_threshold(place.looks * channels_per_look) - 1));
+            }
+        }
+        if (looks > 0) {
+            margin =
+                std::max(margin, (sum / looks - 1) / (cfar_threshold(looks + 1) - 1));
+        }
+        d_part.is_marginal = margin < 1;
+        return d_part.power > 0 && margin > 0.5;
+    }
+
+    const Cells& d_cells;
+    const Boxes& d_taken;
+    Part d_part;
+    Profile d_spectrum;
+};
+
+} // namespace
+
+std::vector<Part> find_parts(const Cells& cells, Boxes taken)
+{
+    SeedFinder finder(cells);
+    for (const Box& box : taken) {
+        finder.remove(box);
+    }
+    std::vector<Part> parts;
+    // Seeds that were used, or came to nothing.
+    Boxes spent = taken;
+
+    const auto grow_all = [&](const Boxes& seeds) {
+        const auto known = static_cast<std::ptrdiff_t>(spent.size());
+        for (const Box& seed : seeds) {
+            const auto meets_seed = [&](const Box& box) { return box.meets(seed); };
+            if (parts.size() == most_parts ||
+                std::any_of(spent.begin() + known, spent.end(), meets_seed)) {
+                continue;
+            }
+            const std::optional<Part> part = Grower(cells, taken).grow(seed);
+            if (part) {
+                parts.push_back(*part);
+                taken.push_back(claim_of(*part));
+            }
+            spent.push_back(part ? taken.back() : seed);
+            finder.remove(spent.back());
+        }
+        return spent.begin() + known != spent.end();
+    };
+    for (int round = 0; round < most_rounds && grow_all(finder.seeds()); ++round) {
+    }
+    grow_all(finder.brief_seeds(spent));
+    return parts;
+}
+
+} // namespace gr::sparsefft

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "signals/cells.h"
+
+#include <vector>
+
+namespace gr::sparsefft {
+
+// One hump of the spectrum, for as long as it keeps its level. A transmission has one or
+// more: the tones of FSK, its sidebands, its key clicks.
+struct Part {
+    Box box;
+    // As in a Message.
+    int hold = 0;
+    bool is_keyed = false;
+    // Its mean power over the floor, in full scale.
+    double power = 0;
+    // Noise would seldom reach it, but it might.
+    bool is_marginal = false;
+};
+
+// The cells that a part keeps from later ones: the window spreads it beyond its box.
+inline Box claim_of(const Part& part) { return part.box.widened(1); }
+
+// All that stands out from the floor, outside what is `taken`. The densest comes first.
+std::vector<Part> find_parts(const Cells& cells, Boxes taken);
+
+} // namespace gr::sparsefft

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "signals/spectrogram.h"
+
+#include "signals/quantile.h"
+#include "signals/row_sums.h"
+
+#include <cmath>
+
+namespace gr::sparsefft {
+namespace {
+
+// Narrow voice channels get a few channels each, and a frame lasts under half a
+// millisecond, as the pulses of remote controls do.
+constexpr double channel_hz = 2500;
+constexpr int smallest_frame = 256;
+constexpr int largest_frame = 4096;
+constexpr int frames_in_shortest_burst = 4;
+constexpr int least_window_frames = 1024;
+constexpr int least_window_samples = 1 << 18;
+// No receiver is this slow, so such a rate counts in samples and not in seconds.
+constexpr double least_rate = 100;
+constexpr double typical_rate = 250e3;
+
+int frame_size_at(double rate)
+{
+    const double size = std::exp2(std::round(std::log2(rate / channel_hz)));
+    return static_cast<int>(std::clamp<double>(size, smallest_frame, largest_frame));
+}
+
+} // namespace
+
+Framing::Framing(double sample_rate, bool real, std::optional<std::int64_t> min_burst)
+    : is_real(real),
+      nominal_rate(sample_rate < least_rate ? typical_rate : sample_rate),
+      size(frame_size_at(nominal_rate)),
+      hop(size / 2),
+      window_frames(std::max(least_window_frames, least_window_samples / (size / 2)))
+{
+    if (const std::int64_t stride = min_burst.value_or(0) / frames_in_shortest_burst;
+        stride > size) {
+        hop = stride;
+        window_frames = least_window_frames;
+    }
+}
+
+std::uint64_t Framing::shortest_burst() const
+{
+    return overlaps() ? 1 : hop * frames_in_shortest_burst;
+}
+
+std::vector<float> unit_hann(int size)
+{
+    const double scale = std::sqrt(8.0 / 3) / size;
+    const std::complex<double> step = std::polar(1.0, 2 * M_PI / size);
+    std::complex<double> turn = 1;
+    std::vector<float> window(size);
+    for (float& weight : window) {
+        weight = static_cast<float>(scale * (1 - turn.real()) / 2);
+        turn *= step;
+    }
+    return window;
+}
+
+Spectrogram::Spectrogram(const Framing& framing)
+    : d_framing(framing),
+      d_fft(framing.size),
+      d_window(unit_hann(framing.size)),
+      // The padding keeps a channel's frames out of one set of the cache.
+      d_stride(framing.channels() + cache_line_bytes / sizeof(float)),
+      d_scratch(2 * static_cast<std::size_t>(framing.size)),
+      d_values(d_stride * framing.window_frames),
+      d_powers(d_stride * framing.window_frames),
+      d_is_clipped(framing.window_frames)
+{
+    // A cosine counts by its peak. Turning by half a cycle a sample puts the negative
+    // frequencies first.
+    for (std::size_t index = 0; index < d_window.size(); ++index) {
+        d_window[index] *= framing.is_real ? 2.0F : index % 2 == 0 ? 1.0F : -1.0F;
+    }
+}
+
+bool Spectrogram::reaches_full_scale(const float* values, int count)
+{
+    constexpr float top_of_8_bits = 127.0F / 128;
+    const float peak = largest_magnitude(values, count);
+    d_has_full_scale = d_has_full_scale && !(peak > 1);
+    if (!d_has_full_scale || !(peak >= top_of_8_bits)) {
+        return false;
+    }
+    // A converter's limit is met again and again, and exactly.
+    return std::count_if(values, values + count, [peak](float value) {
+               return std::abs(value) == peak;
+           }) > 1;
+}
+
+void Spectrogram::add_frame(const float* samples, const float* upcoming)
+{
+    const std::size_t place = slot(d_count++);
+    std::complex<float>* values = &d_values[place * d_stride];
+    float* powers = &d_powers[place * d_stride];
+    std::fill_n(powers, d_stride, 0.0F);
+    d_fft.run({ samples,
+                d_framing.is_real,
+                d_window.data(),
+                reinterpret_cast<Phasor<float>*>(values),
+                powers,
+                upcoming,
+                d_scratch.data() });
+
+    const int count = d_framing.size * (d_framing.is_real ? 1 : 2);
+    const int skipped = d_framing.overlaps() ? count / 4 : 0;
+    d_is_clipped[place] = reaches_full_scale(samples + skipped, count - 2 * skipped);
+    d_clipped_frames += d_is_clipped[place] ? 1 : 0;
+    // A sample that is no number spoils every channel. The frame then counts as silent.
+    if (!std::isfinite(powers[0])) {
+        std::fill_n(powers, d_stride, 0.0F);
+        std::fill_n(values, d_stride, 0.0F);
+    }
+}
+
+// The median, since a packet may lie on top of it.
+std::complex<float> Spectrogram::steady_offset(int frames) const
+{
+    std::vector<float> real;
+    std::vector<float> imaginary;
+    for (std::int64_t frame = d_first; frame < d_first + frames; ++frame) {
+        const std::complex<float> value =
+            d_values[slot(frame) * d_stride + zero_channel()];
+        real.push_back(value.real());
+        imaginary.push_back(value.imag());
+    }
+    const std::complex<float> offset{ quantile(real, 0.5), quantile(imaginary, 0.5) };
+    std::vector<float> scatter(frames);
+    for (int frame = 0; frame < frames; ++frame) {
+        scatter[frame] =
+            std::norm(std::complex<float>(real[frame], imaginary[frame]) - offset);
+    }
+    return std::norm(offset) > quantile(scatter, 0.5) ? offset : 0;
+}
+
+Cells Spectrogram::latest(int frames)
+{
+    d_first = d_count - frames;
+    d_offset = steady_offset(frames);
+
+    Cells cells;
+    cells.width = d_framing.channels();
+    cells.hop = static_cast<double>(d_framing.hop);
+    cells.first_sample = static_cast<double>(d_first) * cells.hop + d_framing.size / 2.0;
+    cells.spacing = 1.0 / d_framing.size;
+    cells.first_cycles = d_framing.is_real ? 0 : -0.5;
+
+    const Span lobe =
+        Span{ zero_channel() - 1, zero_channel() + 2 }.within(cells.channels());
+    for (int frame = 0; frame < frames; ++frame) {
+        float* powers = &d_powers[slot(d_first + frame) * d_stride];
+        std::array<std::complex<float>, 3> values;
+        read(frame, lobe, values.data());
+        for (int index = 0; index < lobe.size(); ++index) {
+            powers[lobe.first + index] = std::norm(values[index]);
+        }
+        cells.rows.push_back(powers);
+    }
+    return cells;
+}
+
+double Spectrogram::offset_power() const
+{
+    // Its own channel holds two thirds of it.
+    return 1.5 * std::norm(d_offset) / (d_framing.is_real ? 4 : 1);
+}
+
+void Spectrogram::read(int frame, Span channels, std::complex<float>* out) const
+{
+    const std::complex<float>* values = &d_values[slot(d_first + frame) * d_stride];
+    std::copy(values + channels.first, values + channels.end, out);
+    const int zero = zero_channel();
+    const Span lobe = channels.within({ zero - 1, zero + 2 });
+    // A frame of zeros has no offset either.
+    if (lobe.is_empty() || values[zero] == 0.0F) {
+        return;
+    }
+    for (int channel = lobe.first; channel < lobe.end; ++channel) {
+        out[channel - channels.first] -= channel == zero ? d_offset : d_offset * -0.5F;
+    }
+}
+
+} // namespace gr::sparsefft

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "core/buffer.h"
+#include "cpu/lane_fft.h"
+#include "signals/cells.h"
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace gr::sparsefft {
+
+// How a stream is cut into frames, and those into the windows that are searched.
+struct Framing {
+    // `min_burst` is in samples.
+    Framing(double sample_rate, bool real, std::optional<std::int64_t> min_burst);
+
+    int channels() const { return is_real ? size / 2 : size; }
+    // Whether the frames can be put together again into samples.
+    bool overlaps() const { return 2 * hop == size; }
+    int window_overlap() const { return window_frames / 8; }
+    // In samples. Frames that overlap miss none.
+    std::uint64_t shortest_burst() const;
+    bool operator==(const Framing& other) const
+    {
+        return nominal_rate == other.nominal_rate && hop == other.hop;
+    }
+
+    bool is_real;
+    // The sample rate, or a typical one if frequencies are in cycles per sample.
+    double nominal_rate;
+    int size;
+    std::int64_t hop;
+    int window_frames;
+};
+
+// Hann's window, scaled so that the powers of a frame's channels add up to its own.
+std::vector<float> unit_hann(int size);
+
+// The short-time Fourier transform of a stream's latest window of frames.
+class Spectrogram
+{
+public:
+    explicit Spectrogram(const Framing& framing);
+
+    const Framing& framing() const { return d_framing; }
+    // Forgets all frames.
+    void restart() { d_count = d_first = 0; }
+    // `upcoming` is the next frame's new half, or null.
+    void add_frame(const float* samples, const float* upcoming);
+    std::int64_t frame_count() const { return d_count; }
+    std::uint64_t clipped_frames() const { return d_clipped_frames; }
+
+    // The latest `frames` frames, without a floor, and less a steady offset at 0 Hz. The
+    // functions below count their frames as these cells do.
+    Cells latest(int frames);
+    // The power of that offset. 0 if it is too weak to tell from the noise.
+    double offset_power() const;
+    bool is_clipped(int frame) const { return d_is_clipped[slot(d_first + frame)]; }
+    void read(int frame, Span channels, std::complex<float>* out) const;
+
+private:
+    std::size_t slot(std::int64_t frame) const
+    {
+        return static_cast<std::size_t>(frame % d_framing.window_frames);
+    }
+    int zero_channel() const { return d_framing.is_real ? 0 : d_framing.size / 2; }
+    bool reaches_full_scale(const float* values, int count);
+    std::complex<float> steady_offset(int frames) const;
+
+    Framing d_framing;
+    cpu::LaneFft d_fft;
+    std::vector<float> d_window;
+    std::size_t d_stride;
+    Buffer<float> d_scratch;
+    Buffer<std::complex<float>> d_values;
+    Buffer<float> d_powers;
+    std::vector<bool> d_is_clipped;
+    std::int64_t d_count = 0;
+    std::int64_t d_first = 0;
+    std::complex<float> d_offset;
+    std::uint64_t d_clipped_frames = 0;
+    bool d_has_full_scale = true;
+};
+
+} // namespace gr::sparsefft
