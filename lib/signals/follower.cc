@@ -46,9 +46,13 @@ Follower::update(const ChunkSpectrum& chunk, const FollowerConfig& config, bool 
             const double error_hz = std::min(signal->bandwidth, chunk.channel_hz()) / 2;
             const double allowed =
                 std::max(config.dead_band_hz / 2, 0.9 * config.dead_band_hz - error_hz);
+            // A signal may stop swinging, so this is forgotten over some hundred chunks.
+            constexpr double swing_memory = 0.997;
+            d_swing_hz *= swing_memory;
             if (!d_aim ||
-                std::max(std::abs(now - *d_aim), std::abs(next - *d_aim)) > allowed) {
-                d_aim = (now + next) / 2;
+                std::max(std::abs(now - *d_aim), std::abs(next - *d_aim)) >
+                    std::max({ allowed, d_swing_hz, signal->frequency_error })) {
+                aim_at((now + next) / 2, chunk);
             }
         }
     }
@@ -68,6 +72,23 @@ Follower::update(const ChunkSpectrum& chunk, const FollowerConfig& config, bool 
         d_awaits_retune = true;
     }
     return steering;
+}
+
+// A small step that soon undoes the last one is the signal's modulation, and no drift.
+// The aim then goes half way, and stays there while the signal swings no further.
+void Follower::aim_at(double frequency, const ChunkSpectrum& chunk)
+{
+    constexpr std::uint64_t soon_chunks = 16;
+    const double step = frequency - d_aim.value_or(frequency);
+    const bool swings = step * d_step_hz < 0 &&
+                        std::max(std::abs(step), std::abs(d_step_hz)) < lobe_hz(chunk) &&
+                        chunk.start - d_aimed_at < soon_chunks * chunk.fft_size;
+    if (swings) {
+        d_swing_hz = std::max(d_swing_hz, std::abs(step) + std::abs(d_step_hz));
+    }
+    d_aim = frequency - (swings ? step / 2 : 0);
+    d_step_hz = step;
+    d_aimed_at = chunk.start;
 }
 
 // Samples that were on their way when the source retuned get the new centre all the same.

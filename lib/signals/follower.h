@@ -25,6 +25,7 @@ public:
     update(const ChunkSpectrum& chunk, const FollowerConfig& config, bool retunes);
 
 private:
+    void aim_at(double frequency, const ChunkSpectrum& chunk);
     bool is_settling(const ChunkSpectrum& chunk, const FollowerConfig& config);
     std::optional<PresentSignal> choose(const FollowerConfig& config);
     bool
@@ -35,6 +36,10 @@ private:
     bool d_has_switched = false;
     // The frequency that the filter and the source were last set for.
     std::optional<double> d_aim;
+    // The last change of that, its sample, and how far the signal swings to and fro.
+    double d_step_hz = 0;
+    std::uint64_t d_aimed_at = 0;
+    double d_swing_hz = 0;
     std::optional<double> d_baseband;
     std::optional<double> d_commanded;
     double d_offset = 0;

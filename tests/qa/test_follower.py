@@ -70,6 +70,11 @@ def test_a_pass_that_drifts_by_20_khz_is_held_within_a_channel_or_the_dead_band(
         assert np.abs(truth[end * size : (end + 1) * size] - aim).max() <= limit
 
 
+def test_it_settles_between_the_tones_of_a_slowly_keyed_beacon():
+    chunks = [[(1e8 + 1e5 + (200 if index % 14 < 7 else -200), 0)] for index in range(100)]
+    assert steered(chunks) == [100200, 99800, 100000]
+
+
 def test_it_steers_a_translating_filter(rng):
     samples = (sweep(1000, 1.25e5, 0) + noise(rng, 1000, -20)).astype(np.complex64)
     top, source = gr.top_block(), source_of(samples, repeat=True)
