@@ -12,6 +12,7 @@ add_layer(signals USES algorithm cpu SOURCES
           chunk_tracker.cc
           config.cc
           detector.cc
+          doubts.cc
           extents.cc
           faint_lines.cc
           floor_shape.cc

@@ -7,14 +7,17 @@
 #include <iterator>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 namespace gr::sparsefft {
 namespace {
 
 // A track under a stronger signal is held this many times as long.
 constexpr double hidden_holds = 10;
-// A confirmed track is e times as likely to go on as one that is not.
-constexpr double unconfirmed_mismatch = 1;
+// A confirmed track is taken as ten times as likely to go on as another: ln 10. One that
+// was plain to see is a hundred times as likely to stay so as to turn marginal.
+constexpr double unconfirmed_mismatch = 2.3;
+constexpr double marginal_mismatch = 4.6;
 
 // No error is 0 and no length is, since they become weights.
 Glimpse conditioned(Glimpse glimpse, const Look& look)
@@ -126,7 +129,7 @@ private:
             const Glimpse& glimpse = d_glimpses[index];
             const Glimpse& first = lines.empty() ? glimpse : d_glimpses[lines.front()];
             const bool is_usual = box::is_line(glimpse) && glimpse.start == first.start &&
-                                  glimpse.end == first.end &&
+                                  glimpse.end == first.end && glimpse.drift == 0 &&
                                   glimpse.frequency_error <= first.resolution;
             (is_usual ? lines : bands).push_back(index);
         }
@@ -173,13 +176,12 @@ private:
         if (!link || d_owners[which]) {
             return;
         }
-        const Glimpse expected = predicted(entry.track, glimpse.middle(), *link);
+        const Glimpse expected = predicted(entry.track, glimpse, *link);
         if (const auto cost = mismatch(expected, glimpse, *link, d_rules.tolerance_hz)) {
-            pairs.push_back({ *cost + (entry.is_confirmed ? 0 : unconfirmed_mismatch),
-                              index,
-                              which,
-                              *link,
-                              expected });
+            const double doubt =
+                (entry.is_confirmed ? 0 : unconfirmed_mismatch) +
+                (glimpse.is_marginal && !expected.is_marginal ? marginal_mismatch : 0);
+            pairs.push_back({ *cost + doubt, index, which, *link, expected });
         }
     }
 
@@ -199,8 +201,9 @@ private:
     // The same noise, seen again by the next look, confirms nothing.
     void count_hit(TrackEntry& entry, const Glimpse& glimpse) const
     {
-        entry.last_look = d_look_number;
-        if (!entry.is_confirmed && glimpse.middle() > entry.counted_until) {
+        const bool is_first =
+            std::exchange(entry.last_look, d_look_number) != d_look_number;
+        if (!entry.is_confirmed && is_first && glimpse.middle() > entry.counted_until) {
             ++entry.hits;
             entry.counted_until = glimpse.end;
         }
@@ -333,8 +336,8 @@ private:
                    std::max(box::width(one.latest()), box::width(other.latest()));
     }
 
-    // Silence does not count under a stronger band that came after the track was last
-    // seen.
+    // Silence does not count under a stronger band of another kind, which came after the
+    // track was last seen.
     void excuse_hidden()
     {
         for (std::size_t which = 0; which < d_glimpses.size(); ++which) {
@@ -347,11 +350,15 @@ private:
                 TrackEntry& entry = d_entries[index];
                 const Glimpse& latest = entry.track.latest();
                 const double hold = entry.hold(d_rules);
-                if (index != d_owners[which] && since >= latest.start &&
-                    cover.power_db > latest.power_db &&
-                    cover.start <= entry.silent_from() + hold &&
-                    box::are_nested(
-                        cover, predicted(entry.track, cover.middle(), Link::sequel))) {
+                if (index == d_owners[which] || since < latest.start ||
+                    cover.power_db <= latest.power_db ||
+                    cover.start > entry.silent_from() + hold) {
+                    continue;
+                }
+                const Glimpse place =
+                    predicted(entry.track, cover.middle(), Link::sequel);
+                if (box::are_nested(cover, place) &&
+                    !mismatch(place, cover, Link::sequel, 0)) {
                     entry.hidden_until = std::max(
                         entry.hidden_until,
                         std::min(cover.end, entry.track.end() + hidden_holds * hold));

@@ -2,10 +2,11 @@
 #include "signals/chunk_glimpses.h"
 
 #include "algorithm/line.h"
-#include "signals/boxes.h"
-#include "signals/gating.h"
+#include "signals/frequency_filter.h"
 
 #include <gnuradio/sparsefft/signals/config.h>
+
+#include <algorithm>
 
 namespace gr::sparsefft {
 namespace {
@@ -51,7 +52,8 @@ Glimpse glimpse_of(const Detection& detection, const ChunkSpectrum& chunk, doubl
     glimpse.resolution = is_line ? chunk.bin_hz() : chunk.channel_hz();
     glimpse.power_db = detection.power_db;
     glimpse.noise_density_db =
-        detection.power_db - detection.snr_db - to_db(chunk.sample_rate);
+        std::clamp(detection.power_db - detection.snr_db, silence_db, -silence_db) -
+        to_db(chunk.sample_rate);
     glimpse.frequency_error = detection.frequency_error;
     // The engine fits no drift to a band, and calls one that it cannot be sure of 0.
     if (is_line) {
@@ -62,18 +64,6 @@ Glimpse glimpse_of(const Detection& detection, const ChunkSpectrum& chunk, doubl
     glimpse.time_error = detection.time_error / chunk.sample_rate;
     glimpse.hold = lasts ? std::max(TrackerConfig{}.hold_seconds, chunk.seconds()) : 0;
     return glimpse;
-}
-
-bool may_explain(const Glimpse& stronger, const Glimpse& part)
-{
-    // The first sidelobe of an unfiltered signal is 13 dB down, and the next ones 18.
-    constexpr double skirt_db = 17;
-    const double lead_db = stronger.power_db - part.power_db;
-    const double reach =
-        lead_db > skirt_db ? std::max(part.bandwidth, stronger.bandwidth / 4) : 0;
-    return lead_db > 0 && box::shared_hz(stronger, part) > -reach &&
-           box::shared_seconds(stronger, part) >
-               -gate_errors * std::hypot(stronger.time_error, part.time_error);
 }
 
 } // namespace
@@ -87,19 +77,6 @@ std::vector<Glimpse> glimpses_of(const ChunkSpectrum& chunk, const Stretch& stre
         glimpses.push_back(glimpse_of(detection, chunk, start));
     }
     return glimpses;
-}
-
-void doubt_parts(std::vector<Glimpse>& glimpses)
-{
-    for (Glimpse& band : glimpses) {
-        if (box::is_line(band)) {
-            continue;
-        }
-        for (Glimpse& other : glimpses) {
-            band.is_marginal |= may_explain(other, band);
-            other.is_marginal |= may_explain(band, other);
-        }
-    }
 }
 
 } // namespace gr::sparsefft

@@ -12,8 +12,4 @@ namespace gr::sparsefft {
 // band. What lasts the chunk has the tracker block's default hold, and a packet none.
 std::vector<Glimpse> glimpses_of(const ChunkSpectrum& chunk, const Stretch& stretch);
 
-// Marks as marginal what a stronger glimpse may explain: its click, its sideband or a
-// passing part of it.
-void doubt_parts(std::vector<Glimpse>& glimpses);
-
 } // namespace gr::sparsefft

@@ -2,6 +2,7 @@
 #include "signals/chunk_tracker.h"
 
 #include "signals/chunk_glimpses.h"
+#include "signals/doubts.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,6 +16,7 @@ std::vector<TrackEvent> ChunkTracker::update(const ChunkSpectrum& chunk,
     std::vector<TrackEvent> events;
     if (d_clock.is_rewound_by(chunk)) {
         events = finish();
+        d_glimpses.clear();
     }
     Look look;
     look.start = d_clock.start_of(chunk);
@@ -28,7 +30,8 @@ std::vector<TrackEvent> ChunkTracker::update(const ChunkSpectrum& chunk,
     };
     look.noise_db = chunk.noise_db;
     look.glimpses = glimpses_of(chunk, look.stretch);
-    doubt_parts(look.glimpses);
+    doubt_parts(look.glimpses, d_glimpses, chunk.bands);
+    d_glimpses = look.glimpses;
     d_bin_hz = chunk.bin_hz();
 
     TrackRules rules;

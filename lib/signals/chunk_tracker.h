@@ -32,6 +32,7 @@ private:
     StreamClock d_clock;
     Tracker d_tracker;
     // Of the latest chunk.
+    std::vector<Glimpse> d_glimpses;
     double d_start = 0;
     double d_bin_hz = 0;
 };

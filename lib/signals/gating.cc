@@ -55,7 +55,22 @@ Glimpse predicted(const Track& track, double time, Link link)
         }
     }
     expected.frequency = frequency.value;
+    expected.power_db = track.level_db();
+    expected.drift = filter.drift().value;
     expected.frequency_error = frequency.error;
+    return expected;
+}
+
+Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link)
+{
+    const double half = box::seconds(glimpse) / 2;
+    if (glimpse.drift_error * half > glimpse.resolution) {
+        return predicted(track, glimpse.middle(), link);
+    }
+    Glimpse expected = predicted(track, glimpse.start, link);
+    expected.frequency += glimpse.drift * half;
+    expected.frequency_error =
+        std::hypot(expected.frequency_error, glimpse.drift_error * half);
     return expected;
 }
 
@@ -73,7 +88,7 @@ mismatch(const Glimpse& expected, const Glimpse& glimpse, Link link, double tole
             glimpse.bandwidth > expected.bandwidth ? step_db : -step_db;
         if (link == Link::sequel || wider_db > like_power_db ||
             glimpse.artefact != expected.artefact ||
-            (link == Link::overlap && wider_db < -like_power_db)) {
+            (link == Link::overlap && wider_db < -2 * like_power_db)) {
             return std::nullopt;
         }
         // Without samples in common, only a common centre speaks for it.
@@ -87,13 +102,17 @@ mismatch(const Glimpse& expected, const Glimpse& glimpse, Link link, double tole
     if (!(distance <= reach)) {
         return std::nullopt;
     }
-    return squared(gate_errors * distance / reach) / 2 + std::log(reach * ratio) +
-           std::abs(step_db) / like_power_db;
+    // Beyond a point, a change of width or level is no less likely for being greater.
+    constexpr double greatest_change = 2;
+    return squared(gate_errors * distance / reach) / 2 + std::log(reach) +
+           std::min(std::log(ratio), greatest_change) +
+           std::min(2 * squared(step_db / like_power_db), greatest_change);
 }
 
 double line_reach_hz(const Glimpse& expected, const Glimpse& line, double tolerance_hz)
 {
-    return box::width(expected) + line.resolution + tolerance_hz +
+    return box::width(expected) + tolerance_hz + gate_errors * 2 * line.resolution +
+           std::abs(expected.drift) * box::seconds(line) +
            gate_errors * distance_error(expected, line);
 }
 

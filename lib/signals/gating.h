@@ -18,10 +18,14 @@ enum class Link {
     sequel,
 };
 
-// The track's latest glimpse, moved to `time`, with the prediction's `frequency_error`.
-// Across a silence only a significant drift counts: else a short packet's unknown drift
-// would open the gate to every other channel.
+// The track's latest glimpse, moved to `time`, at its recent level and with the
+// prediction's `frequency_error`. Across a silence only a significant drift counts: else
+// a short packet's unknown drift would open the gate to every other channel.
 Glimpse predicted(const Track& track, double time, Link link);
+
+// The same at a glimpse's middle. One that knows its own drift is met at its start, so
+// that the drift may change between the two.
+Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link);
 
 // The negative log-likelihood that the glimpse is the expected one, up to a constant.
 // Nothing outside the gate.

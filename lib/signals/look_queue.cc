@@ -3,6 +3,7 @@
 
 #include "signals/boxes.h"
 #include "signals/chunk_glimpses.h"
+#include "signals/doubts.h"
 #include "signals/lasting_lines.h"
 
 namespace gr::sparsefft {

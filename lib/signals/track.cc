@@ -57,7 +57,10 @@ Glimpse united(const Glimpse& one, const Glimpse& other)
 } // namespace
 
 Track::State::State(const Glimpse& first)
-    : filter(first.middle(), frequency_of(first), first_drift_of(first)), latest(first)
+    : filter(first.middle(), frequency_of(first), first_drift_of(first)),
+      latest(first),
+      recent_energy(box::power(first) * box::seconds(first)),
+      recent_seconds(box::seconds(first))
 {
 }
 
@@ -73,6 +76,8 @@ void Track::State::take(const Piece& piece)
                       frequency_of(glimpse),
                       { glimpse.drift, glimpse.drift_error });
         latest = glimpse;
+        recent_energy = recent_energy / 2 + box::power(glimpse) * box::seconds(glimpse);
+        recent_seconds = recent_seconds / 2 + box::seconds(glimpse);
     }
     sums.add(glimpse, piece.own_seconds);
 }
@@ -144,6 +149,11 @@ void Track::insert(Piece piece)
     } else {
         d_state.take(piece);
     }
+}
+
+double Track::level_db() const
+{
+    return to_db(d_state.recent_energy / d_state.recent_seconds);
 }
 
 void Track::replay()

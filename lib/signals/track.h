@@ -38,6 +38,8 @@ public:
 
     // The latest glimpse that is more than a scrap.
     const Glimpse& latest() const { return d_state.latest; }
+    // Its power over the last few glimpses, which one brief tail does not change.
+    double level_db() const;
     const FrequencyFilter& filter() const { return d_state.filter; }
     // Whether an earlier look saw it during this glimpse.
     bool was_seen_during(const Glimpse& glimpse, std::uint64_t look_number) const;
@@ -59,6 +61,9 @@ private:
 
         FrequencyFilter filter;
         Glimpse latest;
+        // Sums that halve with each glimpse.
+        double recent_energy;
+        double recent_seconds;
         TrackSums sums;
     };
 

@@ -83,7 +83,7 @@ std::vector<PresentSignal> Tracker::present() const
                                 now.frequency_error,
                                 drift.is_significant() ? drift.value : 0,
                                 now.bandwidth,
-                                now.power_db,
+                                entry.track.latest().power_db,
                                 entry.last_look == d_look_number });
         }
     }

@@ -105,5 +105,10 @@ def message_seeds():
     event = dict.fromkeys([*numbers.split(), "sample_rate", "center_freq"], 1.0)
     event |= {"id": 0, "event": "ended", "sample_start": 0, "sample_count": 1}
     tuning = {"freq": 1e6, "rx_freq": 1e6, "rx_rate": 1e3, "rx_time": [5, 0.5]}
+    errors = "drift frequency_error bandwidth_error drift_error time_error start"
+    columns = {key: [0.0, 1.0] for key in errors.split()}
+    columns |= {"frequency": [1e6 + 100, 1e6 + 300], "bandwidth": [0.0, 200.0]}
+    columns |= {"end": [64.0, 40.0], "power_db": [-6.0, -30.0], "snr_db": [54.0, 30.0]}
     spectra = [spectrum | {"start": index * SIZE} for index in range(3)]
+    spectra[1]["detections"] = columns
     return [json.dumps(items).encode() for items in (spectra, [event, tuning, spectra[0]])]

@@ -9,6 +9,7 @@ from tests.support.messages import (
     CHUNK_SECONDS,
     RATE,
     SIZE,
+    detections,
     ended,
     outputs_for,
     spectrum,
@@ -57,6 +58,17 @@ def test_a_fade_up_to_the_hold_is_ridden_out(options, longest_fade):
 
     assert spans(fading(longest_fade)) == [(0, 4 + longest_fade)]
     assert spans(fading(longest_fade + 1)) == [(0, 2), (3 + longest_fade, 2)]
+
+
+def test_detections_time_packets_within_a_chunk_and_across_a_seam():
+    rows = [[(1e5, 1e4, 1000, 9000, -20), (1e5, 1e4, 60000, SIZE, -25)], [(1e5, 1e4, 0, 700, -25)]]
+    messages = [spectrum(i, detections=detections(*each)) for i, each in enumerate(rows)]
+    tracker = sparsefft.tracker(hold_seconds=0, hold_chunks=0)
+    tracks = ended(outputs_for(tracker, messages, "events")[0])
+    keys = ("sample_start", "sample_count", "power_db", "drift")
+    assert np.array([[track[key] for key in keys] for track in tracks]) == pytest.approx(
+        np.array([[1000, 8000, -20, 0], [60000, SIZE - 60000 + 700, -25, 0]])
+    )
 
 
 def test_tolerance_lets_a_signal_jump():
@@ -184,7 +196,7 @@ def test_brief_tones_in_a_passband_are_apart_from_the_band_that_follows_between_
     tones = [passband, (1.2e5, 1.22e5, -19), (1.8e5, 1.82e5, -19)]
     keyed = [passband, (1.2e5, 1.82e5, -17)]
     tracks = tracks_of([tones] + [keyed] * 6)
-    assert spans(tracks) == [(0, 7), (0, 1), (0, 1), (1, 6)]
+    assert sorted(spans(tracks)) == [(0, 1), (0, 1), (0, 7), (1, 6)]
 
 
 def test_a_brief_tone_and_the_click_around_it_are_one_track():

@@ -2,6 +2,7 @@
 #include "signals/planted_looks.h"
 #include "support/testing.h"
 
+#include <algorithm>
 #include <random>
 
 namespace gr::sparsefft::test {
@@ -225,6 +226,20 @@ TEST(a_satellites_pass_is_one_row)
     }
 }
 
+TEST(a_line_may_change_its_drift_between_looks)
+{
+    const auto rows = rows_of(12, [](int index, double start, double) {
+        const double drift = index >= 4 && index < 8 ? 400 : 0;
+        const double reached = 5e4 + 300 * std::clamp(index - 4, 0, 4);
+        Glimpse line = planted_line(start, start + 0.75, reached + 0.375 * drift);
+        line.drift = drift;
+        line.drift_error = 0.1;
+        return Glimpses{ line };
+    });
+    CHECK_COUNT(rows.size(), 1);
+    CHECK_NEAR(rows[0].high - rows[0].low, 1200, 1.1);
+}
+
 TEST(a_carrier_that_wanders_and_steps_by_20_db_is_one_row)
 {
     for (unsigned seed = 0; seed < 50; ++seed) {
@@ -325,6 +340,43 @@ TEST(a_signal_goes_on_into_the_next_stretch)
     CHECK_COUNT(row.sample_start, 1500);
     CHECK_COUNT(row.sample_count, 2500);
     CHECK(row.center_freq == 1e8 && row.utc_seconds == 1.7e9 + 0.5);
+}
+
+TEST(any_crowd_of_glimpses_gives_sound_rows_and_leaves_nothing_behind)
+{
+    for (unsigned seed = 0; seed < 200; ++seed) {
+        std::mt19937 random(seed);
+        const auto between = [&](double low, double high) {
+            return std::uniform_real_distribution<double>(low, high)(random);
+        };
+        const Sight crowd = [&](int index, double start, double end) {
+            Glimpses seen;
+            for (int count = 0; index < 10 && count < 12; ++count) {
+                const double first = between(start - 0.5, end);
+                const double last = first + std::pow(10, between(-5, 1));
+                Glimpse glimpse =
+                    count % 3 == 0
+                        ? planted_line(first, last, between(0, 20))
+                        : planted_band(first, last, between(0, 3e3), between(1, 3e3));
+                glimpse.power_db = between(-40, -20);
+                glimpse.frequency_error *= count % 2;
+                glimpse.hold = count % 4 == 0 ? 0 : between(0, 1);
+                glimpse.is_marginal = count % 5 == 0;
+                seen.push_back(glimpse);
+            }
+            return seen;
+        };
+        for (const TrackEvent& row : rows_of(10, crowd)) {
+            CHECK(row.duration > 0 && row.sample_count > 0 && row.bandwidth >= 0);
+            CHECK(row.low <= row.frequency && row.frequency <= row.high);
+            CHECK(row.power_db > -50 && row.power_db < -10 && std::isfinite(row.snr_db));
+        }
+        Tracker tracker;
+        for (int index = 0; index < 30; ++index) {
+            tracker.update(planted_look(index, crowd), {});
+        }
+        CHECK(!tracker.undecided_from());
+    }
 }
 
 } // namespace

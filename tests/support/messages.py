@@ -36,6 +36,21 @@ def spectrum(index, lines=(), bands=(), **changes):
     return message
 
 
+def detections(*rows, **changes):
+    """A message's `detections`, of rows (Hz, bandwidth, first sample, end, dBFS)."""
+    frequency, bandwidth, start, end, power_db = np.array(rows, float).T
+    zeros = ("drift", "frequency_error", "bandwidth_error", "drift_error", "time_error")
+    columns = dict.fromkeys(zeros, np.zeros(len(rows))) | {
+        "frequency": frequency,
+        "bandwidth": bandwidth,
+        "start": start.astype(np.int32),
+        "end": end.astype(np.int32),
+        "power_db": power_db,
+        "snr_db": power_db + 60,
+    }
+    return pmt.to_pmt({key: np.ascontiguousarray(v) for key, v in (columns | changes).items()})
+
+
 MALFORMED = [
     pmt.PMT_NIL,
     pmt.intern("spectrum"),
@@ -51,6 +66,11 @@ MALFORMED = [
     spectrum(0, [(0, 0)], amplitudes="loud"),
     spectrum(0, bands=[(2, 1, 0)]),
     spectrum(0, rx_time=1.5),
+    spectrum(0, detections=1.5),
+    spectrum(0, detections=detections((0, -1, 0, SIZE, 0))),
+    spectrum(0, detections=detections((0, 1, 5, 5, 0))),
+    spectrum(0, detections=detections((0, 1, 0, SIZE + 1, 0))),
+    spectrum(0, detections=detections((0, 1, 0, SIZE, 0), drift=np.zeros(2))),
 ]
 
 
