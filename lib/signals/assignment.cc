@@ -14,8 +14,8 @@ namespace {
 
 // A track under a stronger signal is held this many times as long.
 constexpr double hidden_holds = 10;
-// A confirmed track is taken as ten times as likely to go on as another: ln 10. One that
-// was plain to see is a hundred times as likely to stay so as to turn marginal.
+// A confirmed track is taken as ten times as likely to go on as another: ln 10. A signal
+// is a hundred times as likely to stay plain to see, or marginal, as to change.
 constexpr double unconfirmed_mismatch = 2.3;
 constexpr double marginal_mismatch = 4.6;
 
@@ -104,7 +104,7 @@ private:
         }
         const double margin = time_margin(glimpse, d_look);
         if (entry.last_look != d_look_number && track.is_cut() &&
-            glimpse.start <= d_look.start + margin &&
+            glimpse.start <= d_look.start + margin && glimpse.end > track.end() &&
             gap <= margin + track.end_margin()) {
             return Link::seam;
         }
@@ -180,7 +180,7 @@ private:
         if (const auto cost = mismatch(expected, glimpse, *link, d_rules.tolerance_hz)) {
             const double doubt =
                 (entry.is_confirmed ? 0 : unconfirmed_mismatch) +
-                (glimpse.is_marginal && !expected.is_marginal ? marginal_mismatch : 0);
+                (glimpse.is_marginal != expected.is_marginal ? marginal_mismatch : 0);
             pairs.push_back({ *cost + doubt, index, which, *link, expected });
         }
     }

@@ -38,6 +38,15 @@ std::vector<Detection> detections_from_views(const ChunkSpectrum& chunk)
     return detections;
 }
 
+// A band is timed to half a frame. For that, a plan of one long frame takes shorter ones,
+// whose channels are wider.
+double band_resolution(const Detection& band, const ChunkSpectrum& chunk)
+{
+    return band.time_error > 0 && chunk.frame_size == chunk.fft_size
+               ? std::max(chunk.channel_hz(), chunk.sample_rate / (2 * band.time_error))
+               : chunk.channel_hz();
+}
+
 Glimpse glimpse_of(const Detection& detection, const ChunkSpectrum& chunk, double start)
 {
     const bool is_line = detection.bandwidth == 0;
@@ -49,7 +58,7 @@ Glimpse glimpse_of(const Detection& detection, const ChunkSpectrum& chunk, doubl
     glimpse.frequency = detection.frequency;
     glimpse.drift = detection.drift;
     glimpse.bandwidth = detection.bandwidth;
-    glimpse.resolution = is_line ? chunk.bin_hz() : chunk.channel_hz();
+    glimpse.resolution = is_line ? chunk.bin_hz() : band_resolution(detection, chunk);
     glimpse.power_db = detection.power_db;
     glimpse.noise_density_db =
         std::clamp(detection.power_db - detection.snr_db, silence_db, -silence_db) -

@@ -30,7 +30,7 @@ std::vector<TrackEvent> ChunkTracker::update(const ChunkSpectrum& chunk,
     };
     look.noise_db = chunk.noise_db;
     look.glimpses = glimpses_of(chunk, look.stretch);
-    doubt_parts(look.glimpses, d_glimpses, chunk.bands);
+    doubt_parts(look, d_glimpses, chunk.bands);
     d_glimpses = look.glimpses;
     d_bin_hz = chunk.bin_hz();
 

@@ -39,39 +39,54 @@ bool share_a_range(const Glimpse& one,
         });
 }
 
-bool may_explain(const Glimpse& whole,
-                 const Glimpse& part,
-                 const std::vector<Band>& ranges)
+bool are_near(const Glimpse& whole, const Glimpse& part, const std::vector<Band>& ranges)
 {
+    // A band's edges are known to a channel.
     const double reach = whole.power_db - part.power_db > skirt_db
                              ? std::max(part.bandwidth, whole.bandwidth / 2)
-                             : 0;
+                             : part.resolution;
     const double gap_hz = -box::shared_hz(whole, part);
-    const bool is_near = gap_hz < reach || (gap_hz < whole.bandwidth / 4 &&
-                                            share_a_range(whole, part, ranges));
-    // A click is smeared over the frame that holds it.
+    return gap_hz < reach ||
+           (gap_hz < whole.bandwidth / 4 && share_a_range(whole, part, ranges));
+}
+
+// A click is smeared over the frame that holds it. A transform of the whole look joins
+// its ends, so what is on at only one of them clicks at the other too.
+bool meet_in_time(const Glimpse& whole, const Glimpse& part, const Look& look)
+{
     const double frame_seconds = 1 / std::max(whole.resolution, part.resolution);
-    return is_near && box::shared_seconds(whole, part) >= -frame_seconds &&
-           lead_db(whole, part) > (box::is_line(whole) ? swing_db : 0);
+    const double around_the_ends =
+        look.end - look.start -
+        (std::max(whole.end, part.end) - std::min(whole.start, part.start));
+    return box::shared_seconds(whole, part) >= -frame_seconds ||
+           (std::abs(around_the_ends) < frame_seconds &&
+            whole.power_db > part.power_db + swing_db &&
+            part.bandwidth > whole.bandwidth);
 }
 
 } // namespace
 
-void doubt_parts(std::vector<Glimpse>& glimpses,
+void doubt_parts(Look& look,
                  const std::vector<Glimpse>& earlier,
                  const std::vector<Band>& ranges)
 {
-    for (Glimpse& band : glimpses) {
+    const auto may_explain = [&](const Glimpse& whole, const Glimpse& part) {
+        return are_near(whole, part, ranges) && meet_in_time(whole, part, look) &&
+               lead_db(whole, part) > (box::is_line(whole) ? swing_db : 0);
+    };
+    for (Glimpse& band : look.glimpses) {
         if (box::is_line(band)) {
             continue;
         }
-        for (Glimpse& other : glimpses) {
-            band.is_marginal |= may_explain(other, band, ranges);
-            other.is_marginal |= may_explain(band, other, ranges);
+        for (Glimpse& other : look.glimpses) {
+            band.is_marginal |= may_explain(other, band);
+            other.is_marginal |= may_explain(band, other);
         }
         for (const Glimpse& other : earlier) {
-            band.is_marginal |= other.power_db > band.power_db + skirt_db &&
-                                may_explain(other, band, ranges);
+            const double drop_db =
+                box::shared_seconds(other, band) > 0 ? swing_db : skirt_db;
+            band.is_marginal |=
+                other.power_db > band.power_db + drop_db && may_explain(other, band);
         }
     }
 }

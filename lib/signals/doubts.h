@@ -11,7 +11,7 @@ namespace gr::sparsefft {
 // The engine lists a signal's clicks, sidebands and passing peaks as detections of their
 // own. This marks as marginal whatever a stronger glimpse may explain, of the same chunk
 // or of the one before. `ranges` are the chunk's runs of active channels.
-void doubt_parts(std::vector<Glimpse>& glimpses,
+void doubt_parts(Look& look,
                  const std::vector<Glimpse>& earlier = {},
                  const std::vector<Band>& ranges = {});
 

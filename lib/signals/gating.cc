@@ -34,6 +34,13 @@ double distance_error(const Glimpse& expected, const Glimpse& glimpse)
                      squared(glimpse.frequency_error) + squared(unseen));
 }
 
+// A first glimpse without measured times may hold only a signal's first moments, which
+// makes it any amount too weak, and too wide.
+bool may_be_an_onset(const Track& track)
+{
+    return track.latest().start == track.start() && track.latest().time_error == 0;
+}
+
 } // namespace
 
 Glimpse predicted(const Track& track, double time, Link link)
@@ -64,13 +71,18 @@ Glimpse predicted(const Track& track, double time, Link link)
 Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link)
 {
     const double half = box::seconds(glimpse) / 2;
-    if (glimpse.drift_error * half > glimpse.resolution) {
-        return predicted(track, glimpse.middle(), link);
+    const bool knows_drift = glimpse.drift_error * half <= glimpse.resolution;
+    Glimpse expected =
+        predicted(track, knows_drift ? glimpse.start : glimpse.middle(), link);
+    if (knows_drift) {
+        expected.frequency += glimpse.drift * half;
+        expected.frequency_error =
+            std::hypot(expected.frequency_error, glimpse.drift_error * half);
     }
-    Glimpse expected = predicted(track, glimpse.start, link);
-    expected.frequency += glimpse.drift * half;
-    expected.frequency_error =
-        std::hypot(expected.frequency_error, glimpse.drift_error * half);
+    if (link != Link::sequel && may_be_an_onset(track) &&
+        glimpse.bandwidth < expected.bandwidth) {
+        expected.power_db = std::max(expected.power_db, glimpse.power_db - like_power_db);
+    }
     return expected;
 }
 

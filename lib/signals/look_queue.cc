@@ -76,7 +76,7 @@ Look LookQueue::look_of_chunk()
 {
     Look look = std::move(d_chunks.front());
     d_chunks.pop_front();
-    doubt_parts(look.glimpses);
+    doubt_parts(look);
     mark_spike(look.glimpses, d_stretch.center_freq);
     return look;
 }

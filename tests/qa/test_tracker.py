@@ -61,7 +61,10 @@ def test_a_fade_up_to_the_hold_is_ridden_out(options, longest_fade):
 
 
 def test_detections_time_packets_within_a_chunk_and_across_a_seam():
-    rows = [[(1e5, 1e4, 1000, 9000, -20), (1e5, 1e4, 60000, SIZE, -25)], [(1e5, 1e4, 0, 700, -25)]]
+    rows = [
+        [(1e5, 1e4, 1000, 9000, -20), (1e5, 1e4, 60000, SIZE, -25)],
+        [(1e5, 1e4, 0, 700, -25)],
+    ]
     messages = [spectrum(i, detections=detections(*each)) for i, each in enumerate(rows)]
     tracker = sparsefft.tracker(hold_seconds=0, hold_chunks=0)
     tracks = ended(outputs_for(tracker, messages, "events")[0])
@@ -140,7 +143,7 @@ def test_two_carriers_that_cross_keep_their_ids_and_drifts(
     assert all(track["duration"] > 0.95 * seconds for track in tracks)
 
 
-def test_a_carrier_keeps_its_id_as_it_turns_from_a_line_into_a_band_and_back(rng):
+def test_a_carrier_keeps_its_id_as_it_starts_and_stops_drifting(rng):
     count = 45 * SIZE
     drift = np.where(np.abs(np.arange(count) / count - 0.5) < 1 / 6, 8e3, 0)
     carrier = np.exp(2j * np.pi * np.cumsum(1e5 + np.cumsum(drift) / RATE) / RATE)
@@ -175,7 +178,9 @@ def test_the_burst_tagger_marks_first_and_last_samples_and_changes_none(rng, ove
         assert value["magnitude"] == pytest.approx(-20, abs=1)
 
 
-@pytest.mark.parametrize(("size", "overlap"), [(4096, 0), (4096, 2048), (SIZE, 0)])
+@pytest.mark.parametrize(
+    ("size", "overlap"), [(4096, 0), (4096, 2048), (4096, 3072), (SIZE, 0), (SIZE, SIZE // 2)]
+)
 def test_a_keyed_tone_is_one_track_wherever_its_ends_fall(rng, size, overlap):
     for _ in range(6):
         samples = 0.1 * sweep(10 * size, rng.uniform(-4e5, 4e5), 0)

@@ -78,5 +78,78 @@ TEST(what_a_stronger_detection_may_explain_appears_in_its_third_chunk)
     CHECK(late[0].sample_start == 0 && late[0].bandwidth == 10 && late[1].drift == 0);
 }
 
+Detection timed(Detection detection, std::int64_t start, std::int64_t end)
+{
+    detection.start = start;
+    detection.end = end;
+    detection.time_error = 500;
+    return detection;
+}
+
+// How many signals appear in these chunks, which start `hop` samples apart.
+std::size_t signals_in(const std::vector<std::vector<Detection>>& chunks,
+                       std::uint64_t hop = 100000)
+{
+    ChunkTracker tracker;
+    std::size_t count = 0;
+    for (std::size_t index = 0; index < chunks.size(); ++index) {
+        ChunkSpectrum chunk = chunk_with(index, chunks[index]);
+        chunk.start = index * hop;
+        for (const TrackEvent& event : tracker.update(chunk, {})) {
+            count += event.has_ended ? 0 : 1;
+        }
+    }
+    return count;
+}
+
+TEST(a_dense_plan_resolves_a_timed_band_by_the_frames_that_timed_it)
+{
+    ChunkSpectrum chunk = chunk_with(
+        0, { detected(1e5, 1e4, -20), timed(detected(2e5, 1e4, -20), 0, 30000) });
+    chunk.frame_size = chunk.fft_size;
+    const auto glimpses = glimpses_of(chunk, { 0, 1e6 });
+    CHECK_NEAR(glimpses[0].resolution, 10, 1e-9);
+    CHECK_NEAR(glimpses[1].resolution, 1000, 1e-9);
+}
+
+TEST(a_click_on_both_sides_of_a_line_is_no_signal_and_a_packet_further_off_is)
+{
+    const auto beside = [](double offset) {
+        return timed(detected(1e5 + offset, 3e4, -36), 85000, 87000);
+    };
+    const Detection line = detected(1e5, 0, -20);
+    CHECK_COUNT(signals_in({ { line, beside(-15400), beside(15400) } }), 1);
+    CHECK_COUNT(signals_in({ { line, beside(18000) } }), 2);
+}
+
+TEST(a_tone_that_starts_in_a_chunks_last_samples_is_one_signal)
+{
+    const Detection onset = detected(1e5, 1.3e4, -64);
+    const Detection tone = detected(1e5, 0, -20);
+    CHECK_COUNT(signals_in({ { onset }, { tone }, { tone } }, 50000), 1);
+    // One that has lasted is a band, with a tone in it.
+    CHECK_COUNT(signals_in({ { onset }, { onset }, { tone } }, 50000), 2);
+}
+
+TEST(a_click_at_a_chunks_other_end_does_not_take_the_signals_track)
+{
+    const Detection tone = detected(1e5, 3e3, -20);
+    const Detection click = timed(detected(1e5, 1e5, -35), 0, 20000);
+    CHECK_COUNT(signals_in({ { timed(tone, 75000, 100000) },
+                             { click, timed(tone, 50000, 100000) },
+                             { detected(1e5, 0, -20) } },
+                           25000),
+                1);
+}
+
+TEST(a_signals_tail_does_not_confirm_its_click)
+{
+    const Detection line = detected(1e5, 0, -20);
+    CHECK_COUNT(signals_in({ { line },
+                             { line, detected(1e5, 1.2e4, -31) },
+                             { timed(detected(1e5, 1.2e4, -25), 0, 20000) } }),
+                1);
+}
+
 } // namespace
 } // namespace gr::sparsefft::test
