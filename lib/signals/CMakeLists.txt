@@ -19,6 +19,7 @@ add_layer(signals USES algorithm cpu SOURCES
           follower.cc
           frequency_filter.cc
           gating.cc
+          handover.cc
           joining.cc
           kinship.cc
           lasting_lines.cc
@@ -37,6 +38,7 @@ add_layer(signals USES algorithm cpu SOURCES
           sigmf_annotations.cc
           sigmf_writer.cc
           spectrogram.cc
+          subjects.cc
           survey.cc
           track.cc
           track_sums.cc

@@ -130,6 +130,7 @@ private:
             const Glimpse& first = lines.empty() ? glimpse : d_glimpses[lines.front()];
             const bool is_usual = box::is_line(glimpse) && glimpse.start == first.start &&
                                   glimpse.end == first.end && glimpse.drift == 0 &&
+                                  glimpse.wander <= first.wander &&
                                   glimpse.frequency_error <= first.resolution;
             (is_usual ? lines : bands).push_back(index);
         }

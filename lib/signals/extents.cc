@@ -132,6 +132,26 @@ int longest_run(Span span, const std::vector<Span>& gaps)
     return std::max(longest, span.end - first);
 }
 
+// The longest stretch in which the level holds. Gaps that are shorter than a frame show
+// only as dips.
+int longest_pulse_in(const Profile& envelope, Span span, double excess)
+{
+    constexpr double dip = 0.75;
+    int longest = 1;
+    int length = 0;
+    for (int frame = span.first; frame < span.end; ++frame) {
+        const Profile::Place& place = envelope[frame];
+        const Profile::Place& last = envelope[std::max(frame - 1, span.first)];
+        const double high = std::max<double>(last.excess(), excess / 2);
+        const double fall = std::sqrt(high + place.noise) - std::sqrt(place.power);
+        const bool dips = place.excess() < dip * high &&
+                          fall * fall * place.looks > likely * place.noise;
+        length = dips ? 0 : length + 1;
+        longest = std::max(longest, length);
+    }
+    return longest;
+}
+
 // The usual gap of the train that a bare pulse belongs to. 0 if it stands alone.
 int gap_of_sparse_train(const Evidence& evidence,
                         Span pulse,
@@ -259,47 +279,55 @@ Level level_in(const Profile& profile, Span span)
     span = span.within(profile.span);
     Level level{ 0, span.first };
     double highest = -HUGE_VAL;
-    double powers = 0;
-    double weighted = 0;
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    double variance = 0;
     for (int index = span.first; index < span.end; ++index) {
         const Profile::Place& place = profile[index];
         if (place.looks == 0) {
             continue;
         }
-        // Weighting by power leaves the gaps out. It also favours the noise's own peaks,
-        // by a known factor.
-        const double weight = place.power / place.noise;
-        powers += weight;
-        weighted += weight * (place.power / (1 + 1 / (place.looks + 1)) - place.noise);
-        if (weight > highest) {
-            highest = weight;
+        const double excess = place.excess();
+        const double by_noise = place.noise * (place.noise + 2 * excess) / place.looks;
+        count += 1;
+        sum += excess;
+        squares += excess * excess - by_noise;
+        variance += 2 * by_noise * by_noise;
+        if (place.power > highest * place.noise) {
+            highest = place.power / place.noise;
             level.peak = index;
         }
     }
-    level.excess =
-        std::max(powers > 0 ? weighted / powers : 0, profile.mean_excess(span));
+    // The mean, weighted by the signal's own power, leaves the gaps out. It counts only
+    // as far as noise cannot have made it.
+    if (sum > 0) {
+        level.excess = std::max((squares - 2 * std::sqrt(variance)) / sum, sum / count);
+    }
     return level;
 }
 
 Message message_at(const Profile& envelope, Level level, double longest_pulse)
 {
     const Evidence evidence(envelope, level.excess, time_contrast);
-    Message message{ { level.peak, level.peak + 1 } };
+    Message message{ { level.peak, level.peak + 1 }, 0, {} };
     for (int hold = 0;;) {
         message.frames = evidence.extent(message.frames, hold);
-        const std::vector<Span> gaps = evidence.gaps(message.frames);
-        message.is_keyed = !gaps.empty();
+        message.gaps = evidence.gaps(message.frames);
         message.hold = 0;
-        for (const Span& gap : gaps) {
+        for (const Span& gap : message.gaps) {
             message.hold = std::max(message.hold, gaps_in_a_silence * gap.size());
         }
-        if (const int run = longest_run(message.frames, gaps); run <= longest_pulse) {
+        if (const int run = longest_run(message.frames, message.gaps);
+            run <= longest_pulse) {
+            const int pulse =
+                std::min(run, longest_pulse_in(envelope, message.frames, level.excess));
             const int usual_gap =
-                gaps.size() < least_sparse_gaps
+                message.gaps.size() < least_sparse_gaps && run <= pulse + 2
                     ? gap_of_sparse_train(evidence, message.frames, run, longest_pulse)
                     : 0;
             message.hold =
-                std::max({ message.hold, pulses_in_a_silence * run, 2 * usual_gap });
+                std::max({ message.hold, pulses_in_a_silence * pulse, 2 * usual_gap });
         }
         if (message.hold <= hold) {
             break;

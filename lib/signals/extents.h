@@ -20,8 +20,8 @@ struct Message {
     Span frames;
     // The silence in frames that it would have ridden out.
     int hold = 0;
-    // It was seen to go off and on again.
-    bool is_keyed = false;
+    // Where it is off in between.
+    std::vector<Span> gaps;
 };
 
 // The message that is on at the level's peak. A run of up to `longest_pulse` frames is

@@ -108,8 +108,8 @@ mismatch(const Glimpse& expected, const Glimpse& glimpse, Link link, double tole
     } else if (std::abs(step_db) > deepest_fade_db) {
         return std::nullopt;
     }
-    const double reach =
-        half_width + gate_errors * distance_error(expected, glimpse) + tolerance_hz;
+    const double reach = half_width + gate_errors * distance_error(expected, glimpse) +
+                         tolerance_hz + expected.wander + glimpse.wander;
     const double distance = std::abs(glimpse.frequency - expected.frequency);
     if (!(distance <= reach)) {
         return std::nullopt;
@@ -123,7 +123,8 @@ mismatch(const Glimpse& expected, const Glimpse& glimpse, Link link, double tole
 
 double line_reach_hz(const Glimpse& expected, const Glimpse& line, double tolerance_hz)
 {
-    return box::width(expected) + tolerance_hz + gate_errors * 2 * line.resolution +
+    return box::width(expected) + tolerance_hz + expected.wander + line.wander +
+           gate_errors * 2 * line.resolution +
            std::abs(expected.drift) * box::seconds(line) +
            gate_errors * distance_error(expected, line);
 }

@@ -13,12 +13,14 @@ namespace {
 constexpr double spill = 50;
 // The first sidelobe of hard keying, the strongest there is, lies 13 dB down.
 constexpr double sidelobe = 10;
-// The tones of FSK differ by no more than a filter's slope and an uneven code explain.
-constexpr double uneven_tones = 30;
+// The tones of FSK differ by no more than a filter's slope explains.
+constexpr double uneven_tones = 10;
 // Envelopes are compared with this many neighbours, which keeps a comb of lines quick.
 constexpr std::size_t most_neighbours = 12;
 
-enum class Tie { none, spill, kin, tone };
+// A sideband widens a transmission, and a sequel or a tone may also lengthen it. Spill
+// does neither.
+enum class Tie { none, spill, sideband, sequel, tone };
 
 class Joiner
 {
@@ -61,8 +63,9 @@ private:
         std::vector<std::pair<std::size_t, std::size_t>> found;
         for (std::size_t family = 0; family < d_families.size(); ++family) {
             for (const std::size_t member : d_families[family].members) {
-                if (!d_is_spill[member] &&
-                    d_parts[member].box.frames.shared(part.box.frames) >= -1) {
+                if (d_ties[member] != Tie::spill &&
+                    d_parts[member].box.frames.shared(part.box.frames) >=
+                        -1 - part.hold) {
                     found.emplace_back(member, family);
                 }
             }
@@ -83,32 +86,62 @@ private:
         return found;
     }
 
+    // When the transmitter of this member is on: it may send several packets.
+    std::vector<Span> times_of(std::size_t member) const
+    {
+        const Part& sample = d_parts[member];
+        std::vector<Span> times;
+        for (const Part& part : d_parts) {
+            if (part.box.channels.shared(sample.box.channels) > 0 &&
+                sidelobe * part.level > sample.level) {
+                times.push_back(part.box.frames);
+            }
+        }
+        return times;
+    }
+
     Tie tie(std::size_t index, std::size_t member, const Family& family) const
     {
         const Part& part = d_parts[index];
         const Part& other = d_parts[member];
-        if (d_kinship.continues(part, other)) {
-            return Tie::kin;
+        const bool is_core = d_ties[member] != Tie::sideband;
+        if (is_core && d_kinship.continues(part, other)) {
+            return Tie::sequel;
         }
         const Span frames = part.box.frames;
+        if (frames.shared(other.box.frames) < -1) {
+            return Tie::none;
+        }
         const double lead = d_kinship.lead_over(part, other);
         const bool is_within = lies_within(frames, family.box.frames);
+        const bool is_during =
+            is_within ||
+            (lead > sidelobe && d_kinship.is_only_during(index, times_of(member)));
         const bool lasts_as_long =
             is_within && 2 * frames.size() > family.box.frames.size();
-        const Tie weaker = lead > spill ? Tie::spill : Tie::kin;
+        const bool touches = claim_of(other).meets(claim_of(part));
+        const Tie weaker = lead > spill || !lasts_as_long ? Tie::spill : Tie::sideband;
 
-        if (is_within && (lead > (lasts_as_long ? 1 : sidelobe)) &&
+        if (is_during && (lead > (lasts_as_long || touches ? 1 : sidelobe)) &&
             d_kinship.is_skirt(part, other)) {
             return weaker;
         }
         if (lead > sidelobe && d_kinship.shares_edges(frames, family.box.frames)) {
             return weaker;
         }
+        // A transmitter leaks while it warms up, and until it is switched off.
+        if (touches && other.level > spill * part.level &&
+            frames.size() < family.box.frames.size() && !is_within) {
+            return Tie::spill;
+        }
         switch (d_kinship.envelopes(index, member)) {
         case Kinship::Envelopes::alternate:
-            return other.power < uneven_tones * part.power ? Tie::tone : Tie::none;
+            return is_core && other.level < uneven_tones * part.level &&
+                           part.level < uneven_tones * other.level
+                       ? Tie::tone
+                       : Tie::none;
         case Kinship::Envelopes::follow:
-            return is_within ? weaker : Tie::none;
+            return is_during && lead > 0.5 ? weaker : Tie::none;
         default:
             return Tie::none;
         }
@@ -139,14 +172,16 @@ private:
                 continue;
             }
             family.has_tones = family.has_tones || found == Tie::tone;
+            d_ties[index] = std::max(d_ties[index], found);
             if (found == Tie::spill) {
-                d_is_spill[index] = true;
                 family.members.push_back(index);
                 return;
             }
             if (home == nullptr) {
                 family.members.push_back(index);
-                family.box = family.box.hull(part.box);
+                family.box = family.box.hull(
+                    { found == Tie::sideband ? family.box.frames : part.box.frames,
+                      part.box.channels });
                 home = &family;
             } else if (family.artefact == home->artefact &&
                        spill * energy(index) > energy(home->members[0]) &&
@@ -201,7 +236,7 @@ private:
     Kinship d_kinship;
     const ArtefactTest& d_artefact_of;
     std::vector<Family> d_families;
-    std::vector<bool> d_is_spill = std::vector<bool>(d_parts.size());
+    std::vector<Tie> d_ties = std::vector<Tie>(d_parts.size(), Tie::none);
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/kinship.h"
 
+#include "signals/extents.h"
 #include "signals/row_sums.h"
 
 #include <cmath>
@@ -17,6 +18,8 @@ constexpr double deviations = 3.3;
 constexpr int least_frames = 8;
 // The window blurs an edge by this many frames.
 constexpr int edge_blur = 2;
+// From one frame to the next few, a level that merely fades changes by less.
+constexpr double fade_step = 8;
 
 // To a mean of 0 and a sum of squares of 1.
 Row standardised(Row values)
@@ -118,10 +121,70 @@ bool Kinship::continues(const Part& part, const Part& other) const
 {
     const Span mine = part.box.channels;
     const Span theirs = other.box.channels;
-    const int shared = mine.widened(1).shared(theirs.widened(1));
+    const Span band = mine.hull(theirs);
     // A claim's margin lies between two parts that touch.
-    return part.box.frames.shared(other.box.frames) >= -1 &&
-           2 * shared >= mine.hull(theirs).widened(1).size();
+    const int hold = std::max(std::min(part.hold, other.hold), 1);
+    if (part.box.frames.shared(other.box.frames) < -hold ||
+        2 * mine.widened(1).shared(theirs.widened(1)) < band.widened(1).size()) {
+        return false;
+    }
+    if (std::max(part.level, other.level) <
+        fade_step * std::min(part.level, other.level)) {
+        return true;
+    }
+    // A fade is gradual, and a step of the receiver's gain takes the noise with it.
+    const auto level_at = [&](Span frames) {
+        const Profile envelope = d_cells.along_time({ frames, band }, {});
+        return std::pair(level_in(envelope, frames).excess,
+                         envelope[static_cast<int>(frames.middle())].noise);
+    };
+    const Span own = part.box.frames;
+    const Span span = other.box.frames;
+    const int reach = least_frames + hold;
+    const auto is_smooth = [&](Span outside, Span inside) {
+        if (outside.is_empty()) {
+            return false;
+        }
+        const auto [out, noise_out] = level_at(outside);
+        const auto [in, noise_in] = level_at(inside);
+        const auto is_near_one = [](double ratio) {
+            return ratio < fade_step && ratio * fade_step > 1;
+        };
+        return is_near_one(out / in) || is_near_one(out / in * noise_in / noise_out);
+    };
+    const int after = std::max(span.end + 1, own.first);
+    const int before = std::min(span.first - 1, own.end);
+    return is_smooth(own.within({ after, after + reach }),
+                     span.within({ span.end - reach, span.end })) ||
+           is_smooth(own.within({ before - reach, before }),
+                     span.within({ span.first, span.first + reach }));
+}
+
+bool Kinship::is_only_during(std::size_t part, const std::vector<Span>& times) const
+{
+    const Span frames = d_parts[part].box.frames;
+    std::vector<bool> is_covered(frames.size());
+    for (const Span& time : times) {
+        const Span shared = time.widened(edge_blur).within(frames);
+        for (int frame = shared.first; frame < shared.end; ++frame) {
+            is_covered[frame - frames.first] = true;
+        }
+    }
+    if (10 * std::count(is_covered.begin(), is_covered.end(), true) >=
+        9 * frames.size()) {
+        return true;
+    }
+    const Profile& envelope = envelope_of(part);
+    Profile::Place inside;
+    Profile::Place outside;
+    for (int frame = frames.first; frame < frames.end; ++frame) {
+        Profile::Place& sum = is_covered[frame - frames.first] ? inside : outside;
+        sum.power += envelope[frame].looks * envelope[frame].power;
+        sum.noise += envelope[frame].looks * envelope[frame].noise;
+        sum.looks += envelope[frame].looks;
+    }
+    return inside.looks > 0 && outside.excess() < inside.excess() / 2 &&
+           outside.excess() * inside.looks <= inside.excess() * outside.looks / 4;
 }
 
 bool Kinship::shares_edges(Span frames, Span other) const
@@ -157,6 +220,10 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
 
 double Kinship::lead_over(const Part& part, const Part& other) const
 {
+    // A click comes just as the other is half on.
+    if (part.box.frames.size() <= 2 * edge_blur) {
+        return other.level / part.power;
+    }
     const Box during =
         d_cells.clipped({ part.box.frames.widened(edge_blur), other.box.channels });
     return d_cells.mean_spectrum(during, {}).mean_excess(during.channels) *

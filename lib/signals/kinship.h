@@ -25,6 +25,8 @@ public:
 
     // It takes up, in the other's band, where that one leaves off: a fade, or a drift.
     bool continues(const Part& part, const Part& other) const;
+    // It is off whenever these times are over.
+    bool is_only_during(std::size_t part, const std::vector<Span>& times) const;
     // Both edges are the other's, and one of them at least was seen.
     bool shares_edges(Span frames, Span other) const;
     // It lies on the slope that leads up to the other, and has no peak of its own.

@@ -15,11 +15,10 @@ bool lies_in(const Glimpse& line, const Finding& finding)
         });
 }
 
-// Whether the lines hold its power and span its width, for nearly all of its time.
+// Whether the lines hold its power and span its width, in nearly all of its chunks.
 bool are_all_of(const std::vector<Glimpse>& lines,
                 const Glimpse& whole,
-                double start,
-                double end)
+                const Window& window)
 {
     double energy = 0;
     double seconds = 0;
@@ -33,34 +32,37 @@ bool are_all_of(const std::vector<Glimpse>& lines,
         low = std::min(low, line.frequency);
         high = std::max(high, line.frequency);
     }
-    const double due = std::min(whole.end, end) - std::max(whole.start, start);
-    if (lines.empty() || box::seconds(whole) < box::seconds(lines[0]) ||
+    const double due =
+        std::min(whole.end, window.own_end) - std::max(whole.start, window.own_start);
+    const bool lasts = whole.start <= window.own_start || whole.end >= window.own_end;
+    if (lines.empty() || (!lasts && box::seconds(whole) < box::seconds(lines[0])) ||
         seconds <= due - std::max(box::seconds(lines[0]), due / 5)) {
         return false;
     }
     // A carrier has 89% of the power of AM by a voice, and half that of on-off keying.
     const double share = energy / seconds / box::power(whole);
-    return box::is_line(whole) ? share > 0.7
-                               : share > 0.9 && high - low > whole.bandwidth / 2;
+    return whole.bandwidth < whole.resolution / 2
+               ? share > 0.7
+               : share > 0.9 && high - low > whole.bandwidth / 2;
 }
 
-// The finding knows better when they began and ended.
-void fit_times(std::vector<Glimpse>& lines,
-               const Glimpse& whole,
-               double start,
-               double end)
+// The finding knows better when they began and ended, and that they are unbroken.
+void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole)
 {
     const double first = lines.front().start;
     const double last = lines.back().end;
+    const bool are_one = std::adjacent_find(lines.begin(),
+                                            lines.end(),
+                                            [](const auto& one, const auto& next) {
+                                                return one.start == next.start;
+                                            }) == lines.end();
     for (Glimpse& line : lines) {
         const double middle = line.middle();
-        if (line.start == first && whole.start >= start) {
-            line.start = std::min(whole.start, middle);
-        }
-        if (line.end == last && whole.end <= end) {
-            line.end = std::max(whole.end, middle);
-        }
+        line.start = line.start == first ? whole.start : line.start;
+        line.end = line.end == last ? whole.end : line.end;
         line.frequency += line.drift * (line.middle() - middle);
+        line.wander = are_one ? whole.wander : 0;
+        line.time_error = whole.time_error;
         line.hold = std::max(line.hold, whole.hold);
         line.artefact = whole.artefact;
         line.is_marginal = false;
@@ -69,11 +71,9 @@ void fit_times(std::vector<Glimpse>& lines,
 
 } // namespace
 
-std::vector<Glimpse> with_lines(const std::vector<Finding>& findings,
-                                const std::vector<Glimpse>& lines,
-                                double start,
-                                double end)
+std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>& lines)
 {
+    const std::vector<Finding>& findings = window.survey.findings;
     std::vector<std::vector<Glimpse>> within(findings.size());
     std::vector<Glimpse> glimpses;
     for (const Glimpse& line : lines) {
@@ -86,17 +86,18 @@ std::vector<Glimpse> with_lines(const std::vector<Finding>& findings,
                 home = &finding;
             }
         }
-        if (home == nullptr) {
+        if (home != nullptr) {
+            if (box::are_simultaneous(line, home->glimpse)) {
+                within[home - findings.data()].push_back(line);
+            }
+        } else if (window.own_start <= line.middle() && line.middle() < window.own_end) {
             glimpses.push_back(line);
-        } else if (home->glimpse.start <= line.middle() &&
-                   line.middle() <= home->glimpse.end) {
-            within[home - findings.data()].push_back(line);
         }
     }
     for (std::size_t index = 0; index < findings.size(); ++index) {
         const Glimpse& whole = findings[index].glimpse;
-        if (are_all_of(within[index], whole, start, end)) {
-            fit_times(within[index], whole, start, end);
+        if (are_all_of(within[index], whole, window)) {
+            fit_times(within[index], whole);
             glimpses.insert(glimpses.end(), within[index].begin(), within[index].end());
         } else {
             glimpses.push_back(whole);

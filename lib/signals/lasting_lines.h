@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "signals/survey.h"
+#include "signals/windows.h"
 
 #include <vector>
 
 namespace gr::sparsefft {
 
-// One list from a survey's findings and from the lines that longer transforms found in
-// the same samples, from `start` to `end`. Those are finer and fainter, but blind to
-// modulation. So lines take the place of a finding that is nothing else, are dropped
-// within any other, and stand alone elsewhere.
-std::vector<Glimpse> with_lines(const std::vector<Finding>& findings,
-                                const std::vector<Glimpse>& lines,
-                                double start,
-                                double end);
+// One list from a window's findings and from the lines that longer transforms found in
+// the same samples. Those are finer and fainter, but blind to modulation. So lines take
+// the place of a finding that is nothing else, are dropped within any other, and stand
+// alone elsewhere.
+std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>& lines);
 
 // Adds those of the faint lines that no finding and no other line accounts for.
 void add_where_alone(const std::vector<Glimpse>& faint_lines,

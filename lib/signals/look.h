@@ -25,6 +25,8 @@ struct Glimpse {
     double bandwidth = 0;
     // The narrowest width that could have been measured: a bin, or a channel.
     double resolution = 0;
+    // It is the only signal within this of its frequency, and may have moved so far.
+    double wander = 0;
     // In dBFS while it lasts, and the noise around it in dBFS in 1 Hz.
     double power_db = 0;
     double noise_density_db = 0;

@@ -60,13 +60,16 @@ std::optional<Look> LookQueue::next(std::uint64_t chunks_from)
     if (!d_has_windows) {
         return d_chunks.empty() ? std::nullopt : std::optional(look_of_chunk());
     }
-    const double chunks_until =
-        d_end_sample && chunks_from >= *d_end_sample
-            ? Glimpse::unknown
-            : d_stretch.seconds_at(static_cast<double>(chunks_from)) +
-                  d_chunk_seconds / 2;
-    if (d_windows.empty() ||
-        d_windows.front().own_end > std::min(chunks_until, d_faint_until)) {
+    if (d_windows.empty()) {
+        return std::nullopt;
+    }
+    const Window& window = d_windows.front();
+    const double last_start = std::max(window.own_end - d_chunk_seconds / 2,
+                                       (window.own_start + window.own_end) / 2);
+    const bool has_its_chunks =
+        (d_end_sample && chunks_from >= *d_end_sample) ||
+        d_stretch.seconds_at(static_cast<double>(chunks_from)) >= last_start;
+    if (!has_its_chunks || window.own_end > d_faint_until) {
         return std::nullopt;
     }
     return look_of_window();
@@ -81,19 +84,28 @@ Look LookQueue::look_of_chunk()
     return look;
 }
 
-// A chunk belongs to the window that owns its middle.
-std::vector<Glimpse> LookQueue::lines_until(double end)
+// Those of the chunks whose middle the window owns, or of a longer chunk that holds it.
+std::vector<Glimpse> LookQueue::lines_in(const Window& window)
 {
+    const auto holds = [](double start, double end, double first, double last) {
+        return start <= (first + last) / 2 && (first + last) / 2 < end;
+    };
     std::vector<Glimpse> lines;
-    for (; !d_chunks.empty() && (d_chunks.front().start + d_chunks.front().end) / 2 < end;
-         d_chunks.pop_front()) {
-        for (Glimpse line : d_chunks.front().glimpses) {
+    for (const Look& chunk : d_chunks) {
+        if (!holds(window.own_start, window.own_end, chunk.start, chunk.end) &&
+            !holds(chunk.start, chunk.end, window.own_start, window.own_end)) {
+            continue;
+        }
+        for (Glimpse line : chunk.glimpses) {
             if (box::is_line(line)) {
                 line.is_marginal = true;
                 line.hold = missed_chunks * box::seconds(line);
                 lines.push_back(line);
             }
         }
+    }
+    while (!d_chunks.empty() && d_chunks.front().end <= window.own_end) {
+        d_chunks.pop_front();
     }
     return lines;
 }
@@ -122,15 +134,11 @@ Look LookQueue::look_of_window()
     const Window window = std::move(d_windows.front());
     d_windows.pop_front();
     const Survey& found = window.survey;
-    Look look{ d_stretch,
-               found.start,
-               found.end,
-               std::min(window.next_start, window.own_end - d_chunk_seconds / 2),
-               found.noise_db,
-               with_lines(found.findings,
-                          lines_until(window.own_end),
-                          window.own_start,
-                          window.own_end) };
+    Look look{
+        d_stretch,      found.start,
+        found.end,      std::min(window.next_start, window.own_end - d_chunk_seconds / 2),
+        found.noise_db, with_lines(window, lines_in(window))
+    };
     add_where_alone(faint_lines_in(window), found.findings, look.glimpses);
     mark_spike(look.glimpses, d_stretch.center_freq);
     return look;

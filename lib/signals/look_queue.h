@@ -30,7 +30,7 @@ public:
 private:
     Look look_of_chunk();
     Look look_of_window();
-    std::vector<Glimpse> lines_until(double end);
+    std::vector<Glimpse> lines_in(const Window& window);
     std::vector<Glimpse> faint_lines_in(const Window& window);
 
     Stretch d_stretch;

@@ -57,6 +57,36 @@ double centroid_of(const Profile& spectrum, Span span)
                      : span.middle();
 }
 
+// The width of a signal that the window all but hides. Variances add up, and that of a
+// tone is a third of a channel squared, wherever it lies. 0 if noise explains the rest.
+double width_by_variance(const Profile& spectrum, double centre)
+{
+    constexpr double tone_variance = 1.0 / 3;
+    // Of a Gaussian, in standard deviations.
+    constexpr double width_of_99_percent = 5.15;
+    constexpr double least_variance = 0.01;
+    const auto middle = static_cast<int>(std::lround(centre));
+    const Span near = Span{ middle, middle + 1 }.widened(3).within(spectrum.span);
+    double total = 0;
+    double moment = 0;
+    double error = 0;
+    for (int channel = near.first; channel < near.end; ++channel) {
+        const Profile::Place& place = spectrum[channel];
+        if (place.looks > 0) {
+            const double weight = (channel - centre) * (channel - centre) - tone_variance;
+            total += place.excess();
+            moment += weight * place.excess();
+            // The floor is never known better than to a few per cent.
+            error += weight * weight * place.noise *
+                     ((place.noise + 2 * std::max(place.excess(), 0.0F)) / place.looks +
+                      0.002 * place.noise);
+        }
+    }
+    return moment > std::max(3 * std::sqrt(error), least_variance * total) && total > 0
+               ? width_of_99_percent * std::sqrt(moment / total)
+               : 0;
+}
+
 // A straight line through the centroids of a box's slices, in channels and frames.
 struct Slope {
     double value;
@@ -163,10 +193,14 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
         }
     }
     found.frequency_error = error * cells.spacing;
-    found.width =
-        width < widest_tone
-            ? 0
-            : std::sqrt(width * width - tone_width * tone_width) * cells.spacing;
+    const bool sweeps =
+        std::abs(found.drift) * box.frames.size() * cells.hop > cells.spacing / 8;
+    if (width >= widest_tone) {
+        found.width = std::sqrt(width * width - tone_width * tone_width) * cells.spacing;
+    } else if (!sweeps) {
+        found.width =
+            std::min(width_by_variance(spectrum, centre), width) * cells.spacing;
+    }
     return found;
 }
 

@@ -2,6 +2,7 @@
 #include "signals/parts.h"
 
 #include "signals/extents.h"
+#include "signals/handover.h"
 #include "signals/seeds.h"
 
 #include <cmath>
@@ -11,7 +12,7 @@ namespace gr::sparsefft {
 namespace {
 
 // These bound the work on a spectrogram that is nothing but signals.
-constexpr int most_growth_steps = 8;
+constexpr int most_growth_steps = 24;
 constexpr int most_rounds = 16;
 constexpr std::size_t most_parts = 1024;
 
@@ -23,7 +24,8 @@ class Grower
 public:
     Grower(const Cells& cells, const Boxes& taken) : d_cells(cells), d_taken(taken) {}
 
-    // Takes turns in frequency and in time, until neither changes.
+    // Takes turns in frequency and in time until neither changes, and then sees whether
+    // the signal has only moved.
     std::optional<Part> grow(const Box& seed)
     {
         d_part = { seed };
@@ -32,17 +34,21 @@ public:
         }
         for (int step = 0; step < most_growth_steps; ++step) {
             const Box before = d_part.box;
-            if (!fit_frames()) {
+            if (!fit_frames() ||
+                (!(d_part.box.frames == before.frames) && !fit_channels())) {
                 return {};
             }
-            if (d_part.box.frames == before.frames) {
+            if (!(d_part.box.channels == before.channels)) {
+                continue;
+            }
+            const std::optional<Span> next =
+                handover(d_cells, d_message, d_part.box.channels, d_taken);
+            if (!next) {
                 break;
             }
+            d_part.box.channels = d_visited = d_part.box.channels.hull(*next);
             if (!fit_channels()) {
                 return {};
-            }
-            if (d_part.box.channels == before.channels) {
-                break;
             }
         }
         return weigh() ? std::optional(d_part) : std::nullopt;
@@ -62,7 +68,7 @@ private:
             }
             const Span hump = hump_at(d_spectrum, level);
             if (holds(seen, hump.widened(2 + hump.size() / 8), d_cells.channels())) {
-                box.channels = hump;
+                box.channels = d_visited.is_empty() ? hump : hump.hull(d_visited);
                 return true;
             }
         }
@@ -78,13 +84,13 @@ private:
             if (!(level.excess > 0)) {
                 return false;
             }
-            const Message message = message_at(envelope, level, longest_pulse());
+            d_message = message_at(envelope, level, longest_pulse());
             if (holds(seen,
-                      message.frames.widened(1 + 6 * message.hold),
+                      d_message.frames.widened(1 + 6 * d_message.hold),
                       d_cells.frames())) {
-                box.frames = message.frames;
-                d_part.hold = message.hold;
-                d_part.is_keyed = message.is_keyed;
+                box.frames = d_message.frames;
+                d_part.hold = d_message.hold;
+                d_duty = envelope.mean_excess(box.frames) / level.excess;
                 return true;
             }
         }
@@ -109,6 +115,7 @@ private:
         const Box& box = d_part.box;
         const Profile spectrum = d_cells.mean_spectrum(box, d_taken);
         d_part.power = spectrum.mean_excess(box.channels) * box.channels.size();
+        d_part.level = d_part.power / std::clamp(d_duty, 0.01, 1.0);
 
         // The best of its channels and all of them, since a hump may be peaked or flat.
         double looks = 0;
@@ -137,6 +144,10 @@ private:
     const Boxes& d_taken;
     Part d_part;
     Profile d_spectrum;
+    Message d_message;
+    double d_duty = 1;
+    // The channels that it is known to move between, whatever valleys lie there.
+    Span d_visited;
 };
 
 } // namespace

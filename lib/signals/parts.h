@@ -13,9 +13,9 @@ struct Part {
     Box box;
     // As in a Message.
     int hold = 0;
-    bool is_keyed = false;
-    // Its mean power over the floor, in full scale.
+    // Its power over the floor in full scale: the mean, and that while it is on.
     double power = 0;
+    double level = 0;
     // Noise would seldom reach it, but it might.
     bool is_marginal = false;
 };

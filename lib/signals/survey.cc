@@ -6,6 +6,7 @@
 #include "signals/joining.h"
 #include "signals/occupancy.h"
 #include "signals/receiver_faults.h"
+#include "signals/subjects.h"
 
 #include <cmath>
 #include <numeric>
@@ -27,82 +28,6 @@ constexpr double longest_hold_seconds = 1;
 constexpr double pulses_in_a_silence = 4;
 
 double decibels(double power) { return 10 * std::log10(std::max(power, 1e-40)); }
-
-// One transmission's cells, before they are measured.
-struct Subject {
-    Box box;
-    // The channels of all its parts.
-    Span channels;
-    Boxes others;
-    int hold;
-    bool is_keyed;
-    bool is_marginal;
-};
-
-// The other families' cells, but for those that were found within this one's.
-Boxes claims_of_others(const std::vector<Part>& parts, const Family& family)
-{
-    const std::size_t head =
-        *std::min_element(family.members.begin(), family.members.end());
-    std::vector<bool> is_member(parts.size());
-    for (const std::size_t member : family.members) {
-        is_member[member] = true;
-    }
-    Boxes claims;
-    for (std::size_t index = 0; index < parts.size(); ++index) {
-        const Box& box = parts[index].box;
-        if (!is_member[index] && box.frames.shared(family.box.frames) > -2 &&
-            (index < head || !box.meets(parts[head].box))) {
-            claims.push_back(claim_of(parts[index]).meets(parts[head].box) && index > head
-                                 ? box
-                                 : claim_of(parts[index]));
-        }
-    }
-    return claims;
-}
-
-// One for each family, or for each packet where the sum of its tones falls silent.
-std::vector<Subject>
-subjects_of(const Cells& cells, const std::vector<Part>& parts, const Family& family)
-{
-    const Part& head = parts[family.members[0]];
-    Subject subject{ family.box, family.box.channels, claims_of_others(parts, family),
-                     head.hold,  head.is_keyed,       head.is_marginal };
-    for (const std::size_t member : family.members) {
-        subject.channels = subject.channels.hull(parts[member].box.channels);
-    }
-    if (!family.has_tones) {
-        return { subject };
-    }
-    const Profile envelope = cells.along_time(family.box, subject.others);
-    const double least = level_in(envelope, family.box.frames).excess / 8;
-    std::vector<Subject> packets;
-    for (std::vector<Span> left{ family.box.frames }; !left.empty();) {
-        const Span span = left.back();
-        left.pop_back();
-        const Profile piece{
-            span,
-            { envelope.places.begin() + (span.first - envelope.span.first),
-              envelope.places.begin() + (span.end - envelope.span.first) }
-        };
-        const Level level = level_in(piece, span);
-        if (!(level.excess > least)) {
-            continue;
-        }
-        const Message message = message_at(piece, level, 0);
-        subject.box.frames = message.frames;
-        subject.hold = message.hold;
-        subject.is_keyed = true;
-        packets.push_back(subject);
-        for (const Span side : { Span{ span.first, message.frames.first - 1 },
-                                 Span{ message.frames.end + 1, span.end } }) {
-            if (side.size() > 2) {
-                left.push_back(side);
-            }
-        }
-    }
-    return packets;
-}
 
 Box converted(const Box& box, const Cells& from, const Cells& to)
 {
@@ -265,7 +190,7 @@ private:
     {
         const double channels = found.width / d_cells.spacing;
         int zoom = largest_zoom;
-        while ((least_fine_frames + 1) * zoom >= box.frames.size()) {
+        while (zoom > 1 && (least_fine_frames + 1) * zoom >= box.frames.size()) {
             zoom /= 2;
         }
         if (zoom < 2 || (channels > narrow_channels &&
@@ -381,6 +306,8 @@ private:
         glimpse.drift = found.drift * rate * rate;
         glimpse.bandwidth = found.width * rate;
         glimpse.resolution = spacing * rate;
+        glimpse.wander =
+            glimpse.resolution + std::abs(glimpse.drift) * (end - start) / rate / 2;
         glimpse.power_db = decibels(found.power);
         glimpse.noise_density_db = decibels(found.noise_density / rate);
         glimpse.frequency_error = found.frequency_error * rate;
