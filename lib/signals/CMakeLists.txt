@@ -11,10 +11,14 @@ add_layer(signals USES algorithm cpu SOURCES
           chunk_spectrum.cc
           chunk_tracker.cc
           config.cc
+          correlation.cc
+          crowds.cc
           detector.cc
           doubts.cc
+          echoes.cc
           extents.cc
           faint_lines.cc
+          finding.cc
           floor_shape.cc
           follower.cc
           frequency_filter.cc

@@ -7,6 +7,7 @@
 #include "signals/row_sums.h"
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -21,6 +22,8 @@ constexpr int most_groups = 64;
 constexpr double free_share = 0.2;
 // A stop band lies 15 dB under the passband, or more.
 constexpr float stop_band = 0.03F;
+// What lies 30 dB under its noise has leaked, or been aliased, out of the passband.
+constexpr float deep_stop_band = 1e-3F;
 // Below this share of the strongest channel, float32 holds only rounding.
 constexpr float rounding = 1e-12F;
 
@@ -107,6 +110,19 @@ Row quiet_spectrum(const std::vector<Block>& blocks)
         }
     }
     return means;
+}
+
+// The shape may change with the level, as when a packet drives the receiver into
+// clipping. The higher of two then makes no signal of either.
+void raise_to(const Row& other, Row& shape)
+{
+    Row ratios(shape.size());
+    std::transform(
+        shape.begin(), shape.end(), other.begin(), ratios.begin(), std::divides());
+    const float scale = quantile(ratios, 0.5);
+    for (std::size_t channel = 0; channel < shape.size(); ++channel) {
+        shape[channel] = std::max(shape[channel], scale * other[channel]);
+    }
 }
 
 // Finds the noise's level against a shape, from those groups of channels that hold
@@ -207,7 +223,7 @@ private:
 
 } // namespace
 
-void fit_floor(Cells& cells, bool is_audio, double channel_hz)
+void fit_floor(Cells& cells, bool is_audio)
 {
     cells.level.assign(cells.rows.size(), 1);
     cells.shape.assign(cells.width, 1);
@@ -225,7 +241,7 @@ void fit_floor(Cells& cells, bool is_audio, double channel_hz)
         for (float& power : quiet) {
             power = std::max(power, least);
         }
-        cells.shape = floor_under(quiet, is_audio, channel_hz);
+        cells.shape = floor_under(quiet, is_audio, cells.nominal_rate * cells.spacing);
     };
 
     fit_shape();
@@ -242,12 +258,18 @@ void fit_floor(Cells& cells, bool is_audio, double channel_hz)
         for (Block& block : blocks) {
             block.level /= typical;
         }
+        const Row of_the_quietest = cells.shape;
         fit_shape();
+        raise_to(of_the_quietest, cells.shape);
     }
 
     const Leveller leveller(cells.shape);
     for (const Block& block : blocks) {
         leveller.set_levels(block, cells);
+    }
+    cells.passband_shape = quantile(cells.shape, 0.9);
+    for (float& power : cells.shape) {
+        power = std::max(power, deep_stop_band * cells.passband_shape);
     }
 }
 

@@ -6,7 +6,7 @@
 namespace gr::sparsefft {
 
 // Sets the cells' `shape` and `level`. In `audio`, the channels from 0 Hz to the edge of
-// a voice filter may be floor, however few they are. `channel_hz` places that edge.
-void fit_floor(Cells& cells, bool is_audio, double channel_hz);
+// a voice filter may be floor, however few they are.
+void fit_floor(Cells& cells, bool is_audio);
 
 } // namespace gr::sparsefft

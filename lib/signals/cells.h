@@ -100,12 +100,15 @@ struct Cells {
     int width = 0;
     std::vector<float> level;
     std::vector<float> shape;
+    float passband_shape = 0;
 
     // The middle of frame 0, counted from the stretch's first sample, and of channel 0.
     double first_sample = 0;
     double hop = 1;
     double first_cycles = 0;
     double spacing = 1;
+    // As in Framing.
+    double nominal_rate = 1;
 };
 
 } // namespace gr::sparsefft

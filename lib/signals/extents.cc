@@ -23,6 +23,8 @@ constexpr int pulses_in_a_silence = 4;
 // Codes that lie in the pulses' places have a duty cycle down to 4%, and a byte or more.
 constexpr int pulses_in_sparsest_gap = 24;
 constexpr std::size_t least_sparse_gaps = 8;
+// Fewer frames hold no message of their own, so half a byte of them is proof enough.
+constexpr int shortest_message = 6;
 // A gap of under an eighth of a hump's width, as OFDM's empty subcarrier, is no valley.
 constexpr int notches_in_a_hump = 8;
 constexpr double valley_depth = 4;
@@ -152,6 +154,22 @@ int longest_pulse_in(const Profile& envelope, Span span, double excess)
     return longest;
 }
 
+// A gap may hold pulses that a fade has made too weak to count.
+int longest_silence(const Profile& envelope, Span gap, double excess)
+{
+    int longest = 1;
+    int length = 0;
+    for (int frame = gap.first; frame < gap.end; ++frame) {
+        const Profile::Place& place = envelope[frame];
+        const bool holds_some =
+            place.excess() > excess / time_contrast &&
+            place.excess() > likely * place.noise / std::sqrt(place.looks);
+        length = holds_some && frame > gap.first && frame + 1 < gap.end ? 0 : length + 1;
+        longest = std::max(longest, length);
+    }
+    return longest;
+}
+
 // The usual gap of the train that a bare pulse belongs to. 0 if it stands alone.
 int gap_of_sparse_train(const Evidence& evidence,
                         Span pulse,
@@ -160,7 +178,9 @@ int gap_of_sparse_train(const Evidence& evidence,
 {
     const Span train = evidence.extent(pulse, pulses_in_sparsest_gap * run);
     const std::vector<Span> gaps = evidence.gaps(train);
-    if (gaps.size() < least_sparse_gaps || longest_run(train, gaps) > longest_pulse) {
+    if (gaps.size() <
+            (run <= shortest_message ? least_sparse_gaps / 2 : least_sparse_gaps) ||
+        longest_run(train, gaps) > longest_pulse) {
         return 0;
     }
     std::vector<int> lengths(gaps.size());
@@ -310,13 +330,17 @@ Level level_in(const Profile& profile, Span span)
 Message message_at(const Profile& envelope, Level level, double longest_pulse)
 {
     const Evidence evidence(envelope, level.excess, time_contrast);
-    Message message{ { level.peak, level.peak + 1 }, 0, {} };
+    Message message{ { level.peak, level.peak + 1 }, 0, false, {} };
     for (int hold = 0;;) {
         message.frames = evidence.extent(message.frames, hold);
         message.gaps = evidence.gaps(message.frames);
         message.hold = 0;
+        message.is_pulsed = false;
         for (const Span& gap : message.gaps) {
-            message.hold = std::max(message.hold, gaps_in_a_silence * gap.size());
+            message.hold = std::max(
+                { message.hold,
+                  gap.size(),
+                  gaps_in_a_silence * longest_silence(envelope, gap, level.excess) });
         }
         if (const int run = longest_run(message.frames, message.gaps);
             run <= longest_pulse) {
@@ -326,8 +350,10 @@ Message message_at(const Profile& envelope, Level level, double longest_pulse)
                 message.gaps.size() < least_sparse_gaps && run <= pulse + 2
                     ? gap_of_sparse_train(evidence, message.frames, run, longest_pulse)
                     : 0;
-            message.hold =
-                std::max({ message.hold, pulses_in_a_silence * pulse, 2 * usual_gap });
+            message.is_pulsed = true;
+            message.hold = std::max({ message.hold,
+                                      pulses_in_a_silence * std::max(pulse - 1, 1),
+                                      gaps_in_a_silence * usual_gap });
         }
         if (message.hold <= hold) {
             break;

@@ -20,6 +20,8 @@ struct Message {
     Span frames;
     // The silence in frames that it would have ridden out.
     int hold = 0;
+    // Its runs are bare pulses.
+    bool is_pulsed = false;
     // Where it is off in between.
     std::vector<Span> gaps;
 };

@@ -1,43 +1,52 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/handover.h"
 
+#include "signals/correlation.h"
+#include "signals/row_sums.h"
+
 #include <cmath>
 
 namespace gr::sparsefft {
 namespace {
 
 // The frames beside an edge that show where the power went, and those that show where it
-// was not before.
+// was before.
 constexpr int most_frames_off = 8;
 constexpr int most_frames_on = 32;
-constexpr std::size_t most_gaps = 16;
+constexpr std::size_t least_frames_within = 6;
 // A filter's slope may favour one tone by 6 dB.
 constexpr double uneven = 4;
-// How far it is followed: this many channels, and this many times its width.
+// How far one edge is followed: this many channels, and this many times its width.
 constexpr int least_reach = 32;
 constexpr int widths_of_reach = 3;
 
-using Spans = std::vector<Span>;
-
+// The mean of some of these frames, without the channels that are taken meanwhile.
 Profile
-spectrum_in(const Cells& cells, const Spans& spans, Span channels, const Boxes& taken)
+spectrum_of(const Cells& cells, const std::vector<int>& frames, const Boxes& taken)
 {
-    Profile sum{ channels, std::vector<Profile::Place>(channels.size()) };
-    for (const Span& frames : spans) {
-        const Profile one = cells.mean_spectrum({ frames, channels }, taken);
-        for (int channel = channels.first; channel < channels.end; ++channel) {
-            const Profile::Place& place = one[channel];
-            sum[channel].power += place.looks * place.power;
-            sum[channel].noise += place.looks * place.noise;
-            sum[channel].looks += place.looks;
+    std::vector<float> sums(cells.width);
+    float level = 0;
+    float count = 0;
+    for (std::size_t index = 0; index < frames.size();
+         index += frames.size() / most_frames_on + 1, ++count) {
+        add_row(cells.rows[frames[index]], 1, cells.width, sums.data());
+        level += cells.level[frames[index]];
+    }
+    Profile spectrum{ cells.channels(), std::vector<Profile::Place>(cells.width) };
+    const auto looks = static_cast<float>(count / channels_per_look);
+    for (int channel = 0; channel < cells.width; ++channel) {
+        spectrum[channel] = { sums[channel] / count,
+                              level / count * cells.shape[channel],
+                              looks };
+    }
+    const Span during{ frames.front(), frames.back() + 1 };
+    for (const Box& box : taken) {
+        const Span channels = box.channels.within(cells.channels());
+        if (box.frames.shared(during) > 0) {
+            std::fill_n(&spectrum[channels.first], channels.size(), Profile::Place{});
         }
     }
-    for (Profile::Place& place : sum.places) {
-        if (place.looks > 0) {
-            place = { place.power / place.looks, place.noise / place.looks, place.looks };
-        }
-    }
-    return sum;
+    return spectrum;
 }
 
 // What some channels hold with the signal off, against what they hold with it on.
@@ -56,6 +65,7 @@ struct Change {
         }
     }
     double gain() const { return off - on; }
+    double score() const { return gain() / std::sqrt(variance); }
 
     double on = 0;
     double off = 0;
@@ -63,87 +73,144 @@ struct Change {
     double variance = 0;
 };
 
-std::optional<Span> gainer(const Profile& on, const Profile& off, Span band)
+struct Transfer {
+    Span hump;
+    double lost;
+    // In the hump, outside the band.
+    Change change;
+};
+
+// The hump that gains most, if that is about what the band loses.
+std::optional<Transfer> transfer(const Profile& on, const Profile& off, Span band)
 {
     Change own;
     own.add(on, off, band);
-    const double lost = -own.gain();
     int peak = band.first;
     double most = 0;
     for (int channel = on.span.first; channel < on.span.end; ++channel) {
-        const double gain = off[channel].excess() - 2 * on[channel].excess();
+        const double gain = off[channel].excess() - 1.25 * on[channel].excess();
         if ((channel < band.first || channel >= band.end) && on[channel].looks > 0 &&
             gain > most) {
             most = gain;
             peak = channel;
         }
     }
-    if (!(lost > own.on / 2 && most > 0)) {
+    const double lost = -own.gain();
+    if (!(lost > own.on / uneven && most > 0)) {
         return {};
     }
-    const Span near = Span{ peak, peak + 1 }.widened(2);
-    const Span hump = hump_at(off, { off.mean_excess(near), peak });
+    const Span hump =
+        hump_at(off, { off.mean_excess(Span{ peak, peak + 1 }.widened(2)), peak });
     Change other;
     other.add(on, off, { hump.first, std::min(hump.end, band.first) });
     other.add(on, off, { std::max(hump.first, band.end), hump.end });
-
-    // Away from the band, it must also have been absent before.
-    const bool touches = hump.shared(band) >= 0;
-    const double deviations = touches ? 3.5 : 5;
     if (uneven * other.gain() > lost && other.gain() < uneven * lost &&
-        other.gain() > deviations * std::sqrt(other.variance) &&
-        (touches ? other.on < 2 * uneven * lost : other.off > uneven * other.on)) {
-        return hump;
+        other.on < 2 * uneven * lost) {
+        return Transfer{ hump, lost, other };
     }
     return {};
 }
 
+// All but the middle of long gaps, which may be true silences.
+std::vector<int> frames_near_runs(const Message& message, const Profile& envelope)
+{
+    std::vector<int> frames;
+    auto gap = message.gaps.begin();
+    for (int frame = message.frames.first + 1; frame + 1 < message.frames.end; ++frame) {
+        while (gap != message.gaps.end() && gap->end <= frame) {
+            ++gap;
+        }
+        const bool is_far = gap != message.gaps.end() &&
+                            gap->first + most_frames_off <= frame &&
+                            frame < gap->end - most_frames_off;
+        if (!is_far && envelope[frame].looks > 0) {
+            frames.push_back(frame);
+        }
+    }
+    return frames;
+}
+
 } // namespace
 
-std::optional<Span>
-handover(const Cells& cells, const Message& message, Span band, const Boxes& taken)
+std::optional<Span> handover_within(const Cells& cells,
+                                    const Message& message,
+                                    const Profile& envelope,
+                                    Span band,
+                                    const Boxes& taken)
 {
-    const Span all = message.frames;
+    const std::vector<int> frames = frames_near_runs(message, envelope);
+    std::vector<float> own;
+    float mean = 0;
+    for (const int frame : frames) {
+        own.push_back(envelope[frame].power);
+        mean += own.back() / static_cast<float>(frames.size());
+    }
+    std::vector<int> high;
+    std::vector<int> low;
+    for (const int frame : frames) {
+        (envelope[frame].power > mean ? high : low).push_back(frame);
+    }
+    if (frames.size() < least_frames_within || high.empty() || low.empty()) {
+        return {};
+    }
+    const std::optional<Transfer> found =
+        transfer(spectrum_of(cells, high, taken), spectrum_of(cells, low, taken), band);
+    if (!found || !(found->change.score() > 2)) {
+        return {};
+    }
+    Boxes left_out = taken;
+    left_out.push_back({ message.frames, band });
+    const Profile other = cells.along_time({ message.frames, found->hump }, left_out);
+    std::vector<float> theirs;
+    for (const int frame : frames) {
+        theirs.push_back(other[frame].power);
+    }
+    const bool is_next_door = found->hump.shared(band) >= 0 && found->change.score() > 4;
+    return is_next_door || significant_correlation(own, theirs) < 0
+               ? std::optional(found->hump)
+               : std::nullopt;
+}
+
+std::optional<Span> handover_at_ends(const Cells& cells,
+                                     const Message& message,
+                                     Span band,
+                                     const Boxes& taken)
+{
     const Span reach = band.widened(std::max(least_reach, widths_of_reach * band.size()))
                            .within(cells.channels());
-    const auto across = [&](const Spans& on, const Spans& off) {
-        return gainer(spectrum_in(cells, on, reach, taken),
-                      spectrum_in(cells, off, reach, taken),
-                      band);
+    const auto across = [&](Span on, Span off) -> std::optional<Span> {
+        off = off.within(cells.frames());
+        const std::optional<Transfer> found =
+            off.is_empty() ? std::nullopt
+                           : transfer(cells.mean_spectrum({ on, reach }, taken),
+                                      cells.mean_spectrum({ off, reach }, taken),
+                                      band);
+        if (!found) {
+            return {};
+        }
+        // One edge is little evidence, so the further away, the more it must show.
+        const Change& change = found->change;
+        const int distance = -found->hump.shared(band);
+        const bool is_sure = distance <= 0 ? change.score() > 3.5
+                             : distance <= band.size()
+                                 ? change.score() > 4 && 2 * change.gain() > found->lost
+                                 : change.score() > 5 && change.off > uneven * change.on;
+        return is_sure ? std::optional(found->hump) : std::nullopt;
     };
-    const auto head = [](Span span, int count) {
-        return span.within({ span.first, span.first + count });
-    };
-    const auto tail = [](Span span, int count) {
-        return span.within({ span.end - count, span.end });
-    };
-
-    Spans runs{ all };
-    for (const Span& gap : message.gaps) {
-        runs.back().end = gap.first;
-        runs.push_back({ gap.end, all.end });
-    }
-    Spans on;
-    Spans off;
-    for (std::size_t index = 0; index < message.gaps.size();
-         index += message.gaps.size() / most_gaps + 1) {
-        on.push_back(tail(runs[index], most_frames_off));
-        off.push_back(head(message.gaps[index], most_frames_off));
-    }
-    std::optional<Span> found = on.empty() ? std::nullopt : across(on, off);
-
-    const auto beside = [&](Span run) {
+    const Span all = message.frames;
+    const Span first{ all.first,
+                      message.gaps.empty() ? all.end : message.gaps.front().first };
+    const Span last{ message.gaps.empty() ? all.first : message.gaps.back().end,
+                     all.end };
+    const auto beside = [](Span run) {
         return std::clamp(run.size() / 2, 2, most_frames_off);
     };
-    if (!found && all.end < cells.frames().end) {
-        found = across({ tail(runs.back(), most_frames_on) },
-                       { head({ all.end, cells.frames().end }, beside(runs.back())) });
+    if (const auto after = across(last.within({ all.end - most_frames_on, all.end }),
+                                  { all.end, all.end + beside(last) })) {
+        return after;
     }
-    if (!found && all.first > 0) {
-        found = across({ head(runs.front(), most_frames_on) },
-                       { tail({ 0, all.first }, beside(runs.front())) });
-    }
-    return found;
+    return across(first.within({ all.first, all.first + most_frames_on }),
+                  { all.first - beside(first), all.first });
 }
 
 } // namespace gr::sparsefft

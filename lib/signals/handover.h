@@ -5,12 +5,21 @@
 
 #include <optional>
 
+// A transmitter's power is constant while it sweeps, or changes its tone or its
+// modulation. So the channels that gain what `band` loses are the same transmitter's.
 namespace gr::sparsefft {
 
-// The channels nearby that gain the power which `band` loses when a message stops or
-// pauses. A transmitter's power is constant while it sweeps, or changes its tone or its
-// modulation, so those channels are its own.
-std::optional<Span>
-handover(const Cells& cells, const Message& message, Span band, const Boxes& taken);
+// Those that fill the dips and gaps of a message.
+std::optional<Span> handover_within(const Cells& cells,
+                                    const Message& message,
+                                    const Profile& envelope,
+                                    Span band,
+                                    const Boxes& taken);
+
+// Those nearby that take over where it starts or ends.
+std::optional<Span> handover_at_ends(const Cells& cells,
+                                     const Message& message,
+                                     Span band,
+                                     const Boxes& taken);
 
 } // namespace gr::sparsefft

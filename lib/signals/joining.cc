@@ -4,7 +4,7 @@
 #include "signals/kinship.h"
 
 #include <cmath>
-#include <numeric>
+#include <optional>
 
 namespace gr::sparsefft {
 namespace {
@@ -15,41 +15,43 @@ constexpr double spill = 50;
 constexpr double sidelobe = 10;
 // The tones of FSK differ by no more than a filter's slope explains.
 constexpr double uneven_tones = 10;
+// Two senders do not both start and stop within this, even by a common clock.
+constexpr double sharp_edge_seconds = 1e-3;
+// A click, or a few symbols.
+constexpr int brief_frames = 8;
+// Sidebands lie within this many widths.
+constexpr int widths_of_sidebands = 8;
 // Envelopes are compared with this many neighbours, which keeps a comb of lines quick.
 constexpr std::size_t most_neighbours = 12;
 
 // A sideband widens a transmission, and a sequel or a tone may also lengthen it. Spill
-// does neither.
-enum class Tie { none, spill, sideband, sequel, tone };
+// does neither, and nor does an echo, which is spill that only its timing gives away.
+enum class Tie { none, spill, echo, sideband, sequel, tone };
+
+bool is_spill(Tie tie) { return tie == Tie::spill || tie == Tie::echo; }
 
 class Joiner
 {
 public:
     Joiner(const Cells& cells, const std::vector<Part>& parts, const ArtefactTest& test)
-        : d_parts(parts), d_kinship(cells, parts), d_artefact_of(test)
+        : d_parts(parts),
+          d_kinship(cells, parts),
+          d_artefact_of(test),
+          d_has_sharp_edges(cells.hop < sharp_edge_seconds * cells.nominal_rate)
     {
     }
 
     std::vector<Family> run()
     {
-        std::vector<std::size_t> order(d_parts.size());
-        std::iota(order.begin(), order.end(), 0);
-        std::stable_sort(
-            order.begin(), order.end(), [&](std::size_t one, std::size_t other) {
-                return energy(one) > energy(other);
-            });
-        for (const std::size_t part : order) {
+        for (const std::size_t part : most_energetic_first(d_parts)) {
             place(part);
         }
-        join_carriers();
+        join_enclosed();
         return std::move(d_families);
     }
 
 private:
-    double energy(std::size_t part) const
-    {
-        return d_parts[part].power * d_parts[part].box.frames.size();
-    }
+    double energy(std::size_t part) const { return energy_of(d_parts[part]); }
 
     static bool lies_within(Span frames, Span other)
     {
@@ -63,26 +65,23 @@ private:
         std::vector<std::pair<std::size_t, std::size_t>> found;
         for (std::size_t family = 0; family < d_families.size(); ++family) {
             for (const std::size_t member : d_families[family].members) {
-                if (d_ties[member] != Tie::spill &&
-                    d_parts[member].box.frames.shared(part.box.frames) >=
-                        -1 - part.hold) {
+                if (!is_spill(d_ties[member]) && d_parts[member].box.frames.shared(
+                                                     part.box.frames) >= -1 - part.hold) {
                     found.emplace_back(member, family);
                 }
             }
         }
-        const std::size_t strongest = found.empty() ? 0 : 1;
+        const auto first = found.empty() ? std::nullopt : std::optional(found.front());
         std::stable_sort(
-            found.begin() + static_cast<std::ptrdiff_t>(strongest),
-            found.end(),
-            [&](const auto& one, const auto& other) {
+            found.begin(), found.end(), [&](const auto& one, const auto& other) {
                 return d_parts[one.first].box.channels.shared(part.box.channels) >
                        d_parts[other.first].box.channels.shared(part.box.channels);
             });
         found.resize(std::min(found.size(), most_neighbours));
-        // The strongest is asked last, but always.
-        std::rotate(found.begin(),
-                    found.begin() + static_cast<std::ptrdiff_t>(strongest),
-                    found.end());
+        // The strongest is always asked.
+        if (first && std::find(found.begin(), found.end(), *first) == found.end()) {
+            found.push_back(*first);
+        }
         return found;
     }
 
@@ -126,8 +125,24 @@ private:
             d_kinship.is_skirt(part, other)) {
             return weaker;
         }
-        if (lead > sidelobe && d_kinship.shares_edges(frames, family.box.frames)) {
-            return weaker;
+        // A weak part's edges are uncertain, and a preamble may spill less than the rest.
+        const Box& whole = family.box;
+        const int tolerance = std::min(part.hold, frames.size() / 4) + frames.size() / 20;
+        if (lead > sidelobe &&
+            d_kinship.shares_edges(frames, whole.frames, lead > spill ? tolerance : 0)) {
+            return lead > spill ? Tie::echo : weaker;
+        }
+        const int distance = -part.box.channels.shared(whole.channels);
+        const bool has_own_times =
+            is_within && !lasts_as_long && frames.size() > brief_frames &&
+            !d_kinship.shares_an_edge(frames, whole.frames, tolerance);
+        if (lead > spill && is_during && !has_own_times &&
+            d_kinship.has_an_edge(whole.frames) && distance < whole.channels.size()) {
+            return Tie::echo;
+        }
+        if (d_has_sharp_edges && distance < 2 * whole.channels.size() &&
+            d_kinship.shares_edges(frames, whole.frames, 0)) {
+            return Tie::sideband;
         }
         // A transmitter leaks while it warms up, and until it is switched off.
         if (touches && other.level > spill * part.level &&
@@ -141,6 +156,10 @@ private:
                        ? Tie::tone
                        : Tie::none;
         case Kinship::Envelopes::follow:
+            if (distance > widths_of_sidebands * std::max(whole.channels.size(),
+                                                          part.box.channels.size())) {
+                return is_during && lead > sidelobe ? Tie::spill : Tie::none;
+            }
             return is_during && lead > 0.5 ? weaker : Tie::none;
         default:
             return Tie::none;
@@ -161,6 +180,7 @@ private:
 
         // A part may show that two families are one, as a third tone does.
         Family* home = nullptr;
+        Tie home_tie = Tie::none;
         for (const auto& [member, place] : near) {
             Family& family = d_families[place];
             if (family.members.empty() || &family == home ||
@@ -168,12 +188,14 @@ private:
                 continue;
             }
             const Tie found = tie(index, member, family);
-            if (found == Tie::none || (home != nullptr && found == Tie::spill)) {
+            if (found == Tie::none || (home != nullptr && is_spill(found))) {
                 continue;
             }
-            family.has_tones = family.has_tones || found == Tie::tone;
             d_ties[index] = std::max(d_ties[index], found);
-            if (found == Tie::spill) {
+            if (found == Tie::echo) {
+                family.echoes.push_back(index);
+            }
+            if (is_spill(found)) {
                 family.members.push_back(index);
                 return;
             }
@@ -183,14 +205,16 @@ private:
                     { found == Tie::sideband ? family.box.frames : part.box.frames,
                       part.box.channels });
                 home = &family;
-            } else if (family.artefact == home->artefact &&
+                home_tie = found;
+            } else if (found >= Tie::sequel && home_tie >= Tie::sequel &&
+                       family.artefact == home->artefact &&
                        spill * energy(index) > energy(home->members[0]) &&
                        spill * energy(index) > energy(family.members[0])) {
                 home = merge(*home, family);
             }
         }
         if (home == nullptr) {
-            d_families.push_back({ { index }, part.box, false, artefact });
+            d_families.push_back({ { index }, {}, part.box, artefact });
         }
     }
 
@@ -200,28 +224,37 @@ private:
         Family& kept = *std::min(&one, &other);
         Family& gone = *std::max(&one, &other);
         kept.members.insert(kept.members.end(), gone.members.begin(), gone.members.end());
+        kept.echoes.insert(kept.echoes.end(), gone.echoes.begin(), gone.echoes.end());
         kept.box = kept.box.hull(gone.box);
-        kept.has_tones = kept.has_tones || gone.has_tones;
         gone.members.clear();
         return &kept;
     }
 
-    // What lies in the very middle of a pair of sidebands, for as long as they do, is
-    // their carrier.
-    void join_carriers()
+    // What lies within a transmission's box is its own: a carrier between its sidebands,
+    // or the lines of its preamble. One that lasts may merely surround another.
+    bool encloses(const Family& outer, const Family& inner) const
     {
-        for (Family& sidebands : d_families) {
-            for (Family& carrier : d_families) {
-                const Box& outer = sidebands.box;
-                const Box& inner = carrier.box;
-                if (sidebands.members.size() > 1 && !carrier.members.empty() &&
-                    carrier.artefact == sidebands.artefact &&
-                    inner.channels.size() < outer.channels.size() &&
-                    10 * std::abs(inner.channels.middle() - outer.channels.middle()) <
-                        outer.channels.size() &&
-                    lies_within(outer.frames, inner.frames) &&
-                    lies_within(inner.frames, outer.frames)) {
-                    merge(sidebands, carrier);
+        const Span band = outer.box.channels;
+        const Span frames = outer.box.frames;
+        if (outer.members.empty() || inner.members.empty() || &outer == &inner ||
+            outer.artefact != inner.artefact || !lies_within(inner.box.frames, frames) ||
+            inner.box.channels.shared(band.widened(1)) < inner.box.channels.size()) {
+            return false;
+        }
+        const bool is_carrier =
+            outer.members.size() > 1 && lies_within(frames, inner.box.frames) &&
+            10 * std::abs(inner.box.channels.middle() - band.middle()) < band.size();
+        return is_carrier || (d_kinship.has_an_edge(frames) &&
+                              d_parts[inner.members[0]].level <
+                                  sidelobe * d_parts[outer.members[0]].level);
+    }
+
+    void join_enclosed()
+    {
+        for (Family& outer : d_families) {
+            for (Family& inner : d_families) {
+                if (encloses(outer, inner)) {
+                    merge(outer, inner);
                 }
             }
         }
@@ -235,6 +268,7 @@ private:
     const std::vector<Part>& d_parts;
     Kinship d_kinship;
     const ArtefactTest& d_artefact_of;
+    bool d_has_sharp_edges;
     std::vector<Family> d_families;
     std::vector<Tie> d_ties = std::vector<Tie>(d_parts.size(), Tie::none);
 };

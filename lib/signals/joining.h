@@ -13,10 +13,10 @@ namespace gr::sparsefft {
 struct Family {
     // Places in the list of parts. The one with the most energy comes first.
     std::vector<std::size_t> members;
+    // Those members that lie apart, and are its own only by their timing.
+    std::vector<std::size_t> echoes;
     // Around those members that carry its power. Skirts and clicks may lie outside.
     Box box;
-    // Its power moves from tone to tone, so one tone's gaps are no silences.
-    bool has_tones = false;
     Artefact artefact = Artefact::none;
 };
 

@@ -1,67 +1,24 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/kinship.h"
 
+#include "signals/correlation.h"
 #include "signals/extents.h"
-#include "signals/row_sums.h"
+#include "signals/quantile.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace gr::sparsefft {
 namespace {
 
 using Row = std::vector<float>;
 
-// Below this, what the two share is a small part of what they do.
-constexpr double least_correlation = 0.35;
-constexpr double deviations = 3.3;
 constexpr int least_frames = 8;
 // The window blurs an edge by this many frames.
 constexpr int edge_blur = 2;
 // From one frame to the next few, a level that merely fades changes by less.
 constexpr double fade_step = 8;
 
-// To a mean of 0 and a sum of squares of 1.
-Row standardised(Row values)
-{
-    const auto count = static_cast<int>(values.size());
-    const float mean =
-        std::accumulate(values.begin(), values.end(), 0.0F) / static_cast<float>(count);
-    for (float& value : values) {
-        value = mean > 0 ? value / mean - 1 : 0;
-    }
-    const float norm = std::sqrt(weighted_sum(values.data(), values.data(), count));
-    for (float& value : values) {
-        value = norm > 0 ? value / norm : 0;
-    }
-    return values;
-}
-
 } // namespace
-
-double significant_correlation(const Row& one, const Row& other)
-{
-    const Row first = standardised(one);
-    const Row second = standardised(other);
-    const auto count = static_cast<int>(first.size());
-    const double correlation = weighted_sum(first.data(), second.data(), count);
-    if (std::abs(correlation) < least_correlation) {
-        return 0;
-    }
-    double inflation = 1;
-    for (int lag = 1; lag < count / 2; ++lag) {
-        const double mine = weighted_sum(first.data(), &first[lag], count - lag);
-        const double theirs = weighted_sum(second.data(), &second[lag], count - lag);
-        if (mine <= 0 || theirs <= 0) {
-            break;
-        }
-        inflation += 2 * mine * theirs;
-    }
-    // Fisher's transform makes it normal.
-    const double score = std::atanh(std::min(std::abs(correlation), 0.999)) *
-                         std::sqrt(std::max(count / inflation - 3, 0.0));
-    return score > deviations ? correlation : 0;
-}
 
 Kinship::Kinship(const Cells& cells, const std::vector<Part>& parts)
     : d_cells(cells), d_parts(parts), d_envelopes(parts.size())
@@ -97,24 +54,44 @@ Kinship::Envelopes Kinship::envelopes(std::size_t one, std::size_t other) const
     }
     const Profile& first = envelope_of(one);
     const Profile& second = envelope_of(other);
+    // Frames in which a strong signal lifts the floor say little, and say it loudly.
+    const float usual = quantile(
+        Row(&d_cells.level[frames.first], &d_cells.level[frames.end - 1] + 1), 0.5);
     const auto correlation = [&](bool over_noise) {
         Row firsts;
         Row seconds;
         for (int frame = frames.first; frame < frames.end; ++frame) {
-            if (first[frame].looks > 0 && second[frame].looks > 0) {
-                const float scale = over_noise ? 1 / first[frame].noise : 1;
-                firsts.push_back(scale * first[frame].power);
-                seconds.push_back(scale * second[frame].power);
+            const float noise = d_cells.level[frame];
+            const auto value = [&](const Profile& envelope) {
+                return over_noise ? envelope[frame].power / noise
+                                  : envelope[frame].excess() + usual;
+            };
+            const bool is_clear =
+                noise < 2 * usual ||
+                std::min(first[frame].power, second[frame].power) > 4 * noise;
+            if (first[frame].looks > 0 && second[frame].looks > 0 && is_clear) {
+                firsts.push_back(value(first));
+                seconds.push_back(value(second));
             }
         }
         return firsts.size() < least_frames ? 0
                                             : significant_correlation(firsts, seconds);
     };
+    // How far its power swings, as a share of its level.
+    const auto swing = [&](const Profile& envelope) {
+        const auto [low, high] = std::minmax_element(
+            &envelope[frames.first],
+            &envelope[frames.end - 1] + 1,
+            [](const auto& some, const auto& next) { return some.power < next.power; });
+        return 1 - low->power / high->power;
+    };
     const double plain = correlation(false);
+    if (plain < 0) {
+        return std::min(swing(first), swing(second)) > 0.5 ? Envelopes::alternate
+                                                           : Envelopes::unrelated;
+    }
     // A swing of the receiver's gain moves all signals together, and the noise with them.
-    return plain < 0                            ? Envelopes::alternate
-           : plain > 0 && correlation(true) > 0 ? Envelopes::follow
-                                                : Envelopes::unrelated;
+    return plain > 0 && correlation(true) > 0 ? Envelopes::follow : Envelopes::unrelated;
 }
 
 bool Kinship::continues(const Part& part, const Part& other) const
@@ -141,16 +118,18 @@ bool Kinship::continues(const Part& part, const Part& other) const
     const Span own = part.box.frames;
     const Span span = other.box.frames;
     const int reach = least_frames + hold;
+    const bool is_as_wide = 4 * (mine.shared(theirs) + 2) > 3 * band.size();
     const auto is_smooth = [&](Span outside, Span inside) {
         if (outside.is_empty()) {
             return false;
         }
         const auto [out, noise_out] = level_at(outside);
         const auto [in, noise_in] = level_at(inside);
-        const auto is_near_one = [](double ratio) {
-            return ratio < fade_step && ratio * fade_step > 1;
+        const auto is_within = [](double ratio, double step) {
+            return ratio < step && ratio * step > 1;
         };
-        return is_near_one(out / in) || is_near_one(out / in * noise_in / noise_out);
+        return is_within(out / in, fade_step) ||
+               (is_as_wide && is_within(out / in * noise_in / noise_out, 2));
     };
     const int after = std::max(span.end + 1, own.first);
     const int before = std::min(span.first - 1, own.end);
@@ -187,11 +166,25 @@ bool Kinship::is_only_during(std::size_t part, const std::vector<Span>& times) c
            outside.excess() * inside.looks <= inside.excess() * outside.looks / 4;
 }
 
-bool Kinship::shares_edges(Span frames, Span other) const
+bool Kinship::has_an_edge(Span frames) const
 {
-    return std::abs(frames.first - other.first) <= edge_blur &&
-           std::abs(frames.end - other.end) <= edge_blur &&
-           (other.first > 0 || other.end < d_cells.frames().end);
+    return frames.first > 0 || frames.end < d_cells.frames().end;
+}
+
+bool Kinship::shares_an_edge(Span frames, Span other, int tolerance) const
+{
+    const int blur = edge_blur + tolerance;
+    return (other.first > 0 && std::abs(frames.first - other.first) <= blur) ||
+           (other.end < d_cells.frames().end && std::abs(frames.end - other.end) <= blur);
+}
+
+bool Kinship::shares_edges(Span frames, Span other, int tolerance) const
+{
+    const int blur = edge_blur + tolerance;
+    return std::abs(frames.first - other.first) <= blur &&
+           std::abs(frames.end - other.end) <= blur &&
+           (std::min(frames.first, other.first) > 0 ||
+            std::max(frames.end, other.end) < d_cells.frames().end);
 }
 
 bool Kinship::is_skirt(const Part& part, const Part& other) const
@@ -202,12 +195,12 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
         return true;
     }
     const Profile spectrum =
-        d_cells.along_frequency({ part.box.frames, mine.hull(theirs) }, {});
+        d_cells.mean_spectrum({ part.box.frames, mine.hull(theirs) }, {});
     // Averaged over its own width, the nulls between sidelobes fill up. The gap to a
     // neighbour does not.
-    const double own = spectrum.mean_excess(mine);
+    const double own = std::min(spectrum.mean_excess(mine), part.power / mine.size());
     const int step = (theirs.first > mine.first ? 1 : -1) * (mine.size() / 8 + 1);
-    for (Span slid = mine; slid.shared(theirs) < std::abs(step);
+    for (Span slid = mine; slid.shared(theirs) <= 0;
          slid = { slid.first + step, slid.end + step }) {
         const Profile::Place& place = spectrum[slid.within(spectrum.span).first];
         const double chance = 2 * place.noise / std::sqrt(place.looks * mine.size());

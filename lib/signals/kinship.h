@@ -8,11 +8,6 @@
 // The tests of whether one part explains another, from their powers alone.
 namespace gr::sparsefft {
 
-// The correlation of two envelopes, or 0 if it may be chance. Envelopes that change
-// slowly hold few independent values, which Bartlett's formula allows for.
-double significant_correlation(const std::vector<float>& one,
-                               const std::vector<float>& other);
-
 class Kinship
 {
 public:
@@ -28,7 +23,9 @@ public:
     // It is off whenever these times are over.
     bool is_only_during(std::size_t part, const std::vector<Span>& times) const;
     // Both edges are the other's, and one of them at least was seen.
-    bool shares_edges(Span frames, Span other) const;
+    bool shares_edges(Span frames, Span other, int tolerance) const;
+    bool shares_an_edge(Span frames, Span other, int tolerance) const;
+    bool has_an_edge(Span frames) const;
     // It lies on the slope that leads up to the other, and has no peak of its own.
     bool is_skirt(const Part& part, const Part& other) const;
     // The other's power during this part, over this part's own.

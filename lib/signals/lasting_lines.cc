@@ -87,7 +87,8 @@ std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>
             }
         }
         if (home != nullptr) {
-            if (box::are_simultaneous(line, home->glimpse)) {
+            if (box::are_simultaneous(line, home->glimpse) &&
+                box::shared_hz(line, home->glimpse) > -home->glimpse.wander) {
                 within[home - findings.data()].push_back(line);
             }
         } else if (window.own_start <= line.middle() && line.middle() < window.own_end) {

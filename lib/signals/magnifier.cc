@@ -89,6 +89,7 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
     fine.width = width;
     fine.hop = cells.hop * zoom;
     fine.first_sample = cells.sample_at(box.frames.first + skipped + zoom);
+    fine.nominal_rate = cells.nominal_rate;
     fine.spacing = cells.spacing / zoom;
     fine.first_cycles = cells.cycles_at(baseband.first_channel) + first * fine.spacing;
 

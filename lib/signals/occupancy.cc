@@ -159,6 +159,7 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
 
     Occupancy found;
     found.channels = band;
+    found.resolution = cells.spacing;
     found.power = spectrum.mean_excess(band) * band.size();
     double width = width_of(spectrum, band);
     const bool is_tone = width < widest_tone;
@@ -181,11 +182,14 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
                    std::sqrt(looks);
     if (const auto slope = slope_of(cells, { box.frames, band }, others)) {
         error = std::max(error, slope->scatter / std::sqrt(slice_count));
-        if (std::abs(slope->value) > least_drift_score * slope->error) {
+        // In a short packet, the data moves the centroid by a part of the width.
+        const double sweep = std::abs(slope->value) * box.frames.size();
+        if (std::abs(slope->value) > least_drift_score * slope->error &&
+            (is_tone || sweep > width / 3 || box.frames.size() > 16 * slice_count)) {
             found.drift = slope->value * cells.spacing / cells.hop;
             found.drift_error = slope->error * cells.spacing / cells.hop;
             // Less than this hardly widens it.
-            if (std::abs(slope->value) * box.frames.size() > width / 8) {
+            if (sweep > width / 8) {
                 width = std::min(
                     width,
                     width_along(cells, { box.frames, band }, slope->value, others));

@@ -6,6 +6,7 @@
 #include "signals/seeds.h"
 
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 namespace gr::sparsefft {
@@ -19,10 +20,17 @@ constexpr std::size_t most_parts = 1024;
 // A stretch whose duration times width is under this holds no more than a few symbols.
 constexpr double bare_pulse = 20;
 
+// Real noise is impulsive, which shows most in a few cells. So those need 5 dB more.
+constexpr int blip_cells = 48;
+constexpr double blip_margin = 3;
+
 class Grower
 {
 public:
-    Grower(const Cells& cells, const Boxes& taken) : d_cells(cells), d_taken(taken) {}
+    Grower(const Cells& cells, const Boxes& taken)
+        : d_cells(cells), d_taken(taken), d_left_out(taken)
+    {
+    }
 
     // Takes turns in frequency and in time until neither changes, and then sees whether
     // the signal has only moved.
@@ -41,12 +49,9 @@ public:
             if (!(d_part.box.channels == before.channels)) {
                 continue;
             }
-            const std::optional<Span> next =
-                handover(d_cells, d_message, d_part.box.channels, d_taken);
-            if (!next) {
+            if (!follow_power()) {
                 break;
             }
-            d_part.box.channels = d_visited = d_part.box.channels.hull(*next);
             if (!fit_channels()) {
                 return {};
             }
@@ -55,6 +60,30 @@ public:
     }
 
 private:
+    bool follow_power()
+    {
+        Box& box = d_part.box;
+        std::optional<Span> next =
+            handover_within(d_cells, d_message, d_envelope, box.channels, d_taken);
+        if (!next) {
+            next = handover_at_ends(d_cells, d_message, box.channels, d_taken);
+        }
+        if (!next) {
+            return false;
+        }
+        const Span between{ std::min(box.channels.end, next->end),
+                            std::max(box.channels.first, next->first) };
+        if (between.size() > box.channels.size()) {
+            // Other signals may lie there, which a lasting claim would hide.
+            if (box.frames == d_cells.frames() && d_message.gaps.empty()) {
+                return false;
+            }
+            d_left_out.push_back({ d_cells.frames(), between });
+        }
+        box.channels = d_visited = box.channels.hull(*next);
+        return true;
+    }
+
     // It looks only as far as it needs to.
     bool fit_channels()
     {
@@ -79,18 +108,19 @@ private:
         Box& box = d_part.box;
         for (int margin = 64 + box.frames.size() / 4;; margin *= 8) {
             const Span seen = box.frames.widened(margin).within(d_cells.frames());
-            const Profile envelope = d_cells.along_time({ seen, box.channels }, d_taken);
-            const Level level = level_in(envelope, box.frames);
+            d_envelope = d_cells.along_time({ seen, box.channels }, d_left_out);
+            const Level level = level_in(d_envelope, box.frames);
             if (!(level.excess > 0)) {
                 return false;
             }
-            d_message = message_at(envelope, level, longest_pulse());
+            d_message = message_at(d_envelope, level, longest_pulse());
             if (holds(seen,
-                      d_message.frames.widened(1 + 6 * d_message.hold),
+                      d_message.frames.widened(1 + (d_message.is_pulsed ? 64 : 6) *
+                                                       d_message.hold),
                       d_cells.frames())) {
                 box.frames = d_message.frames;
                 d_part.hold = d_message.hold;
-                d_duty = envelope.mean_excess(box.frames) / level.excess;
+                d_duty = d_envelope.mean_excess(box.frames) / level.excess;
                 return true;
             }
         }
@@ -108,6 +138,19 @@ private:
         const double channels = place_of_share(d_spectrum, band, 0.85) -
                                 place_of_share(d_spectrum, band, 0.15);
         return bare_pulse / (std::max(channels, 1.0) * d_cells.spacing * d_cells.hop);
+    }
+
+    bool is_blip() const
+    {
+        return d_part.box.frames.size() * d_part.box.channels.size() <= blip_cells;
+    }
+
+    // It is fainter than the noise that the receiver lets through.
+    bool is_in_stop_band(const Profile& spectrum) const
+    {
+        const Box& box = d_part.box;
+        return spectrum.mean_excess(box.channels) <
+               d_cells.passband_shape * d_cells.level[box.frames.first];
     }
 
     bool weigh()
@@ -136,13 +179,17 @@ private:
             margin =
                 std::max(margin, (sum / looks - 1) / (cfar_threshold(looks + 1) - 1));
         }
-        d_part.is_marginal = margin < 1;
+        d_part.is_marginal = margin < (is_blip() ? blip_margin : 1) ||
+                             (is_blip() && is_in_stop_band(spectrum));
         return d_part.power > 0 && margin > 0.5;
     }
 
     const Cells& d_cells;
     const Boxes& d_taken;
+    // With the channels between distant tones, which would add only noise.
+    Boxes d_left_out;
     Part d_part;
+    Profile d_envelope;
     Profile d_spectrum;
     Message d_message;
     double d_duty = 1;
@@ -184,6 +231,16 @@ std::vector<Part> find_parts(const Cells& cells, Boxes taken)
     }
     grow_all(finder.brief_seeds(spent));
     return parts;
+}
+
+std::vector<std::size_t> most_energetic_first(const std::vector<Part>& parts)
+{
+    std::vector<std::size_t> order(parts.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t one, std::size_t other) {
+        return energy_of(parts[one]) > energy_of(parts[other]);
+    });
+    return order;
 }
 
 } // namespace gr::sparsefft

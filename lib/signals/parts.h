@@ -26,4 +26,9 @@ inline Box claim_of(const Part& part) { return part.box.widened(1); }
 // All that stands out from the floor, outside what is `taken`. The densest comes first.
 std::vector<Part> find_parts(const Cells& cells, Boxes taken);
 
+inline double energy_of(const Part& part) { return part.power * part.box.frames.size(); }
+
+// Places in the list.
+std::vector<std::size_t> most_energetic_first(const std::vector<Part>& parts);
+
 } // namespace gr::sparsefft

@@ -147,6 +147,7 @@ Cells Spectrogram::latest(int frames)
     cells.width = d_framing.channels();
     cells.hop = static_cast<double>(d_framing.hop);
     cells.first_sample = static_cast<double>(d_first) * cells.hop + d_framing.size / 2.0;
+    cells.nominal_rate = d_framing.nominal_rate;
     cells.spacing = 1.0 / d_framing.size;
     cells.first_cycles = d_framing.is_real ? 0 : -0.5;
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/subjects.h"
 
-#include "signals/extents.h"
-
 namespace gr::sparsefft {
 namespace {
 
@@ -31,66 +29,25 @@ Boxes claims_of_others(const std::vector<Part>& parts, const Family& family)
     return claims;
 }
 
-// The power in a family's tones, without the noise between them.
-Profile envelope_of_tones(const Cells& cells,
-                          const std::vector<Part>& parts,
-                          const Family& family,
-                          Boxes left_out)
-{
-    const double least = parts[family.members[0]].level / 100;
-    Boxes tones;
-    for (const std::size_t member : family.members) {
-        if (parts[member].level > least) {
-            tones.push_back({ family.box.frames, parts[member].box.channels });
-        }
-    }
-    for (const Box& between : remainder(family.box, tones)) {
-        left_out.push_back(between);
-    }
-    return cells.along_time(family.box, left_out);
-}
-
 } // namespace
 
-std::vector<Subject>
-subjects_of(const Cells& cells, const std::vector<Part>& parts, const Family& family)
+Subject subject_of(const std::vector<Part>& parts, const Family& family)
 {
-    const Part& head = parts[family.members[0]];
-    Subject subject{ family.box,
-                     family.box.channels,
-                     claims_of_others(parts, family),
-                     head.hold,
-                     head.is_marginal };
+    Subject subject;
+    subject.box = family.box;
+    subject.channels = family.box.channels;
     for (const std::size_t member : family.members) {
+        subject.claims.push_back(claim_of(parts[member]));
         subject.channels = subject.channels.hull(parts[member].box.channels);
     }
-    if (!family.has_tones) {
-        return { subject };
+    for (const std::size_t echo : family.echoes) {
+        subject.echoes.push_back(claim_of(parts[echo]));
     }
-    const Profile envelope = envelope_of_tones(cells, parts, family, subject.others);
-    const double least = level_in(envelope, family.box.frames).excess / 8;
-    std::vector<Subject> packets;
-    for (std::vector<Span> left{ family.box.frames }; !left.empty();) {
-        const Span span = left.back();
-        left.pop_back();
-        const Profile piece{ span,
-                             { &envelope[span.first], &envelope[span.end - 1] + 1 } };
-        const Level level = level_in(piece, span);
-        if (!(level.excess > least)) {
-            continue;
-        }
-        const Message message = message_at(piece, level, 0);
-        subject.box.frames = message.frames;
-        subject.hold = message.hold;
-        packets.push_back(subject);
-        for (const Span side : { Span{ span.first, message.frames.first - 1 },
-                                 Span{ message.frames.end + 1, span.end } }) {
-            if (side.size() > 2) {
-                left.push_back(side);
-            }
-        }
-    }
-    return packets;
+    subject.others = claims_of_others(parts, family);
+    subject.hold = parts[family.members[0]].hold;
+    subject.is_marginal = parts[family.members[0]].is_marginal;
+    subject.artefact = family.artefact;
+    return subject;
 }
 
 } // namespace gr::sparsefft

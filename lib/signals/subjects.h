@@ -10,16 +10,18 @@ namespace gr::sparsefft {
 // One transmission's cells, before they are measured.
 struct Subject {
     Box box;
+    // The claims of all its parts, and of its echoes among them.
+    Boxes claims;
+    Boxes echoes;
     // The channels of all its parts.
     Span channels;
     // The cells that belong to other transmissions.
     Boxes others;
-    int hold;
-    bool is_marginal;
+    int hold = 0;
+    bool is_marginal = false;
+    Artefact artefact = Artefact::none;
 };
 
-// One for a family, or one for each packet where the sum of its tones falls silent.
-std::vector<Subject>
-subjects_of(const Cells& cells, const std::vector<Part>& parts, const Family& family);
+Subject subject_of(const std::vector<Part>& parts, const Family& family);
 
 } // namespace gr::sparsefft

@@ -1,28 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "signals/look.h"
+#include "signals/finding.h"
 #include "signals/magnifier.h"
 #include "signals/spectrogram.h"
 
 #include <vector>
 
 namespace gr::sparsefft {
-
-// A transmission in one window of a spectrogram.
-struct Finding {
-    // In seconds and Hz.
-    struct Patch {
-        double start;
-        double end;
-        double low;
-        double high;
-    };
-
-    Glimpse glimpse;
-    // All that it accounts for, with its skirts and clicks.
-    std::vector<Patch> patches;
-};
 
 struct Survey {
     // What the window covers, in seconds.

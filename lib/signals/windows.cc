@@ -2,6 +2,7 @@
 #include "signals/windows.h"
 
 #include "algorithm/line.h"
+#include "signals/echoes.h"
 #include "signals/seeds.h"
 
 #include <cmath>
@@ -51,6 +52,7 @@ void Windows::begin(const Stretch& stretch)
 {
     d_spectrogram.restart();
     d_framer = Framer(framing());
+    d_last_findings.clear();
     d_stretch = stretch;
     d_first_frame = d_surveyed_frames = 0;
     d_start = d_own_start = stretch.seconds;
@@ -98,6 +100,7 @@ Window& Windows::add_window(std::int64_t frames)
     Window& window = d_windows.emplace_back();
     Survey& found = window.survey;
     found = survey(d_spectrogram, static_cast<int>(frames), d_stretch, d_magnifier);
+    carry_echoes(d_last_findings, found);
     // What is on in the first frame was on from the first sample.
     if (frames == d_surveyed_frames) {
         for (Finding& finding : found.findings) {
@@ -118,6 +121,7 @@ void Windows::close_window(std::int64_t frames, double own_end, double next_star
     window.next_start = next_start;
 
     std::vector<Finding>& findings = window.survey.findings;
+    d_last_findings = findings;
     const auto is_left_to_another = [&](const Finding& finding) {
         return finding.glimpse.end <= window.own_start ||
                finding.glimpse.start >= own_end;

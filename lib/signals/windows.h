@@ -57,6 +57,7 @@ private:
     std::int64_t d_surveyed_frames = 0;
     double d_start = 0;
     double d_own_start = 0;
+    std::vector<Finding> d_last_findings;
     std::vector<Window> d_windows;
 };
 

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "signals/crowds.h"
+
+#include "signals/extents.h"
+#include "signals/seeds.h"
+
+#include <cmath>
+
+namespace gr::sparsefft {
+namespace {
+
+// A filter's slope, or an uneven code, favours one side by less.
+constexpr double lopsided = 8;
+// A hump 30 dB down may be any signal's own spur.
+constexpr double spur = 1000;
+constexpr int most_humps = 8;
+// On short waves a signal fades out for this long.
+constexpr double longest_fade_seconds = 2;
+
+double power_in(const Profile& spectrum, Span span)
+{
+    span = span.within(spectrum.span);
+    return span.is_empty() ? 0 : spectrum.mean_excess(span) * span.size();
+}
+
+// No valley parts it from the other, on the way up to that.
+bool is_flank(const Cells& fine, const Box& box, Span other)
+{
+    const Span between{ std::min(box.channels.end, other.end) - 1,
+                        std::max(box.channels.first, other.first) + 1 };
+    const Profile spectrum =
+        fine.along_frequency({ box.frames, box.channels.hull(other) }, {});
+    const double own = spectrum.mean_excess(box.channels);
+    for (int channel = between.first; channel + 1 < between.end; ++channel) {
+        if (spectrum.mean_excess({ channel, channel + 2 }) < own / 2) {
+            return false;
+        }
+    }
+    return true;
+}
+
+} // namespace
+
+bool is_crowded(const Cells& fine, const Boxes& others)
+{
+    const Profile spectrum =
+        fine.along_frequency({ fine.frames(), fine.channels() }, others);
+    const Span all = without_noise(spectrum, spectrum.span);
+    if (all.is_empty()) {
+        return false;
+    }
+    const double total = power_in(spectrum, all);
+    const double outer =
+        place_of_share(spectrum, all, 0.05) + place_of_share(spectrum, all, 0.95);
+    Profile left = spectrum;
+    std::vector<Span> humps;
+    for (int count = 0; count < most_humps; ++count) {
+        const int peak = level_in(left, all).peak;
+        const Profile::Place& top = left[peak];
+        if (top.looks == 0 || top.power < 2 * cfar_threshold(top.looks) * top.noise) {
+            break;
+        }
+        const Span hump = hump_at(left, { top.excess(), peak });
+        // A skirt rises all the way to the hump that it belongs to.
+        const auto beside = [&](int channel) {
+            return spectrum[std::clamp(channel, 0, fine.width - 1)].excess();
+        };
+        if (power_in(spectrum, hump) * spur > total &&
+            4 * std::max(beside(hump.first - 1), beside(hump.end)) < top.excess()) {
+            humps.push_back(hump);
+        }
+        std::fill_n(&left[hump.first], hump.size(), Profile::Place{});
+    }
+    const auto is_even_about = [&](double twice_centre) {
+        const auto turn = static_cast<int>(std::lround(twice_centre)) + 1;
+        return std::all_of(humps.begin(), humps.end(), [&](Span hump) {
+            const Span mirrored = Span{ turn - hump.end, turn - hump.first }.widened(1);
+            return lopsided * power_in(spectrum, mirrored) > power_in(spectrum, hump);
+        });
+    };
+    return humps.size() > 1 && !is_even_about(outer) &&
+           !is_even_about(2 * place_of_share(spectrum, humps[0], 0.5));
+}
+
+std::vector<Subject> crowd_in(const Cells& fine, const Boxes& others)
+{
+    const std::vector<Part> parts = find_parts(fine, others);
+    const auto fade =
+        static_cast<int>(longest_fade_seconds * fine.nominal_rate / fine.hop);
+    std::vector<Family> families;
+    for (const std::size_t index : most_energetic_first(parts)) {
+        const Part& part = parts[index];
+        const auto goes_on = [&](const Family& family) {
+            const Span band = family.box.channels.widened(1);
+            return 3 * band.shared(part.box.channels) > 2 * part.box.channels.size() &&
+                   family.box.frames.shared(part.box.frames) > -fade;
+        };
+        const auto spills = [&](const Family& family) {
+            return 2 * family.box.frames.widened(2).shared(part.box.frames) >
+                       part.box.frames.size() &&
+                   parts[family.members[0]].level > part.level &&
+                   is_flank(fine, part.box, family.box.channels);
+        };
+        if (const auto home = std::find_if(families.begin(), families.end(), goes_on);
+            home != families.end()) {
+            home->members.push_back(index);
+            home->box.frames = home->box.frames.hull(part.box.frames);
+            // It may have bridged a fade.
+            const auto next = std::find_if(home + 1, families.end(), goes_on);
+            if (next != families.end()) {
+                home->members.insert(
+                    home->members.end(), next->members.begin(), next->members.end());
+                home->box.frames = home->box.frames.hull(next->box.frames);
+                families.erase(next);
+            }
+        } else if (const auto cause =
+                       std::find_if(families.begin(), families.end(), spills);
+                   cause != families.end()) {
+            cause->members.push_back(index);
+        } else {
+            families.push_back({ { index }, {}, part.box, Artefact::none });
+        }
+    }
+    std::vector<Subject> crowd;
+    for (const Family& family : families) {
+        Subject& subject = crowd.emplace_back(subject_of(parts, family));
+        subject.others.insert(subject.others.end(), others.begin(), others.end());
+        subject.channels = subject.box.channels;
+    }
+    return crowd;
+}
+
+} // namespace gr::sparsefft
