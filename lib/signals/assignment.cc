@@ -14,8 +14,8 @@ namespace {
 
 // A track under a stronger signal is held this many times as long.
 constexpr double hidden_holds = 10;
-// A confirmed track is taken as ten times as likely to go on as another: ln 10. A signal
-// is a hundred times as likely to stay plain to see, or marginal, as to change.
+// A confirmed track is taken as ten times as likely to go on as another: ln 10. It is a
+// hundred to one against a plain signal turning marginal, or a doubted one plain.
 constexpr double unconfirmed_mismatch = 2.3;
 constexpr double marginal_mismatch = 4.6;
 
@@ -178,10 +178,11 @@ private:
             return;
         }
         const Glimpse expected = predicted(entry.track, glimpse, *link);
-        if (const auto cost = mismatch(expected, glimpse, *link, d_rules.tolerance_hz)) {
-            const double doubt =
-                (entry.is_confirmed ? 0 : unconfirmed_mismatch) +
-                (glimpse.is_marginal != expected.is_marginal ? marginal_mismatch : 0);
+        if (const auto cost = mismatch(expected, glimpse, *link, d_rules)) {
+            const bool changes =
+                glimpse.is_marginal ? !expected.is_marginal : !entry.is_confirmed;
+            const double doubt = (entry.is_confirmed ? 0 : unconfirmed_mismatch) +
+                                 (changes ? marginal_mismatch : 0);
             pairs.push_back({ *cost + doubt, index, which, *link, expected });
         }
     }
@@ -359,7 +360,7 @@ private:
                 const Glimpse place =
                     predicted(entry.track, cover.middle(), Link::sequel);
                 if (box::are_nested(cover, place) &&
-                    !mismatch(place, cover, Link::sequel, 0)) {
+                    !mismatch(place, cover, Link::sequel, d_rules)) {
                     entry.hidden_until = std::max(
                         entry.hidden_until,
                         std::min(cover.end, entry.track.end() + hidden_holds * hold));

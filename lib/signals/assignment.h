@@ -3,21 +3,12 @@
 
 #include "signals/look.h"
 #include "signals/track.h"
+#include "signals/track_rules.h"
 
 #include <optional>
 #include <vector>
 
 namespace gr::sparsefft {
-
-struct TrackRules {
-    // Seconds of silence within one transmission. Without it, each glimpse's own.
-    std::optional<double> hold;
-    // How much further a signal may jump than its drift explains.
-    double tolerance_hz = 0;
-    // Marginal glimpses make a signal once there are this many, of other samples each,
-    // with at most one look between that has none: M of M + 1.
-    int confirmations = 2;
-};
 
 // A track, and the record of how it has been seen.
 struct TrackEntry {

@@ -38,6 +38,9 @@ std::vector<TrackEvent> ChunkTracker::update(const ChunkSpectrum& chunk,
     rules.hold = std::max(config.hold_seconds,
                           static_cast<double>(config.hold_chunks) * chunk.seconds());
     rules.tolerance_hz = config.tolerance_hz;
+    // A chunk shows a burst and the band under it as one. Fading takes a signal far under
+    // its mean, but a Rayleigh envelope is never this far over it.
+    rules.greatest_rise_db = 15;
     // The clicks at a signal's two ends must not confirm each other.
     rules.confirmations = 3;
     const std::vector<TrackEvent> more = plain(d_tracker.update(look, rules));

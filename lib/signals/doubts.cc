@@ -4,6 +4,7 @@
 #include "algorithm/line.h"
 #include "signals/boxes.h"
 #include "signals/frequency_filter.h"
+#include "signals/gating.h"
 
 namespace gr::sparsefft {
 namespace {
@@ -41,9 +42,11 @@ bool share_a_range(const Glimpse& one,
 
 bool are_near(const Glimpse& whole, const Glimpse& part, const std::vector<Band>& ranges)
 {
-    // A band's edges are known to a channel.
+    // A band's edges are known to a channel. A sidelobe is no wider than its signal.
     const double reach = whole.power_db - part.power_db > skirt_db
-                             ? std::max(part.bandwidth, whole.bandwidth / 2)
+                             ? std::max({ blur_hz(part),
+                                          std::min(part.bandwidth, whole.bandwidth),
+                                          whole.bandwidth / 2 })
                              : part.resolution;
     const double gap_hz = -box::shared_hz(whole, part);
     return gap_hz < reach ||

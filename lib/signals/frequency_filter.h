@@ -26,6 +26,8 @@ public:
     // Of a measurement over `seconds` around `time`, which may lie a little in the past.
     // A drift with an infinite error is left out.
     void update(double time, double seconds, Estimate frequency, Estimate drift);
+    // The frequency may have stepped, with this standard deviation, at the same drift.
+    void allow_jump(double hz) { d_variance += hz * hz; }
 
     double time() const { return d_time; }
     Estimate frequency_at(double time) const;

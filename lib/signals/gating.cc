@@ -34,6 +34,15 @@ double distance_error(const Glimpse& expected, const Glimpse& glimpse)
                      squared(glimpse.frequency_error) + squared(unseen));
 }
 
+// A step of gain, which lifts the noise as well, does not count.
+bool outgrows(const Glimpse& glimpse, const Glimpse& expected, const TrackRules& rules)
+{
+    const double gain_db =
+        std::max(glimpse.noise_density_db - expected.noise_density_db, 0.0);
+    return rules.greatest_rise_db && !box::is_line(glimpse) && !box::is_line(expected) &&
+           glimpse.power_db - expected.power_db - gain_db > *rules.greatest_rise_db;
+}
+
 // A first glimpse without measured times may hold only a signal's first moments, which
 // makes it any amount too weak, and too wide.
 bool may_be_an_onset(const Track& track)
@@ -80,7 +89,7 @@ Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link)
             std::hypot(expected.frequency_error, glimpse.drift_error * half);
     }
     if (link != Link::sequel && may_be_an_onset(track) &&
-        glimpse.bandwidth < expected.bandwidth) {
+        glimpse.bandwidth < like_width_ratio * expected.bandwidth) {
         expected.power_db = std::max(expected.power_db, glimpse.power_db - like_power_db);
     }
     return expected;
@@ -89,8 +98,10 @@ Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link)
 // A signal keeps its width or its level. One that keeps only its level, as FM does
 // through a pause in speech, must be unbroken. The wider view may also be the weaker: a
 // click.
-std::optional<double>
-mismatch(const Glimpse& expected, const Glimpse& glimpse, Link link, double tolerance_hz)
+std::optional<double> mismatch(const Glimpse& expected,
+                               const Glimpse& glimpse,
+                               Link link,
+                               const TrackRules& rules)
 {
     const double ratio = width_ratio(expected, glimpse);
     const double step_db = glimpse.power_db - expected.power_db;
@@ -105,11 +116,12 @@ mismatch(const Glimpse& expected, const Glimpse& glimpse, Link link, double tole
         }
         // Without samples in common, only a common centre speaks for it.
         half_width /= link == Link::seam ? 2 : 1;
-    } else if (std::abs(step_db) > deepest_fade_db) {
+    } else if (std::abs(step_db) > deepest_fade_db ||
+               outgrows(glimpse, expected, rules)) {
         return std::nullopt;
     }
     const double reach = half_width + gate_errors * distance_error(expected, glimpse) +
-                         tolerance_hz + expected.wander + glimpse.wander;
+                         rules.tolerance_hz + expected.wander + glimpse.wander;
     const double distance = std::abs(glimpse.frequency - expected.frequency);
     if (!(distance <= reach)) {
         return std::nullopt;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "signals/track.h"
+#include "signals/track_rules.h"
 
 #include <optional>
 
@@ -29,8 +30,10 @@ Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link);
 
 // The negative log-likelihood that the glimpse is the expected one, up to a constant.
 // Nothing outside the gate.
-std::optional<double>
-mismatch(const Glimpse& expected, const Glimpse& glimpse, Link link, double tolerance_hz);
+std::optional<double> mismatch(const Glimpse& expected,
+                               const Glimpse& glimpse,
+                               Link link,
+                               const TrackRules& rules);
 
 // No line that passes the gate lies further from the expected frequency.
 double line_reach_hz(const Glimpse& expected, const Glimpse& line, double tolerance_hz);

@@ -33,6 +33,15 @@ Estimate first_drift_of(const Glimpse& glimpse)
                            box::width(glimpse) / (3 * box::seconds(glimpse)) };
 }
 
+// A band that gains or loses a whole neighbour shifts its centre without moving: to
+// anywhere within the width that changed. This is the standard deviation.
+double centre_shift(const Glimpse& one, const Glimpse& next)
+{
+    const auto [narrower, wider] = std::minmax(one.bandwidth, next.bandwidth);
+    return narrower > 0 && wider > 2 * narrower ? (wider - narrower) / std::sqrt(12.0)
+                                                : 0;
+}
+
 bool are_side_by_side(const Glimpse& one, const Glimpse& other)
 {
     return !box::is_line(one) && !box::is_line(other) &&
@@ -71,6 +80,7 @@ void Track::State::take(const Piece& piece)
     const bool counts =
         piece.own_seconds > box::seconds(glimpse) / 4 || box::is_line(glimpse);
     if (counts) {
+        filter.allow_jump(centre_shift(latest, glimpse));
         filter.update(glimpse.middle(),
                       box::seconds(glimpse),
                       frequency_of(glimpse),

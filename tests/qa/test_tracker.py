@@ -191,8 +191,9 @@ def test_a_keyed_tone_is_one_track_wherever_its_ends_fall(rng, size, overlap):
         assert abs(track["sample_start"] + track["sample_count"] - end) < size
 
 
-def test_a_burst_over_a_weak_band_of_its_width_is_a_track_of_its_own():
-    weak, strong = [(1e5, 2e5, -50)], [(1e5, 2e5, -15)]
+@pytest.mark.parametrize("burst_db", [-15, -25, -32])
+def test_a_burst_over_a_weak_band_of_its_width_is_a_track_of_its_own(burst_db):
+    weak, strong = [(1e5, 2e5, -50)], [(1e5, 2e5, burst_db)]
     assert spans(tracks_of([weak] * 6 + [strong] * 5 + [weak] * 6)) == [(0, 17), (6, 5)]
 
 

@@ -142,6 +142,30 @@ TEST(a_click_at_a_chunks_other_end_does_not_take_the_signals_track)
                 1);
 }
 
+TEST(a_packet_beside_a_far_stronger_line_is_a_signal)
+{
+    CHECK_COUNT(signals_in({ { detected(1e5, 0, -15), detected(1.35e5, 3e4, -36) } }), 2);
+}
+
+TEST(a_band_that_rises_by_20_db_is_another_signal_unless_the_noise_rises_too)
+{
+    const Detection weak = detected(1e5, 3e4, -40);
+    Detection strong = detected(1e5, 3e4, -20);
+    CHECK_COUNT(signals_in({ { weak }, { weak }, { strong }, { weak }, { weak } }), 2);
+    strong.snr_db = weak.snr_db;
+    CHECK_COUNT(signals_in({ { weak }, { weak }, { strong }, { strong } }), 1);
+}
+
+TEST(two_hops_seen_as_one_band_give_no_drift_that_leads_to_a_third)
+{
+    CHECK_COUNT(signals_in({ { detected(1e5, 1.2e5, -20) },
+                             { detected(1.3e5, 3e4, -20) },
+                             {},
+                             {},
+                             { detected(2.2e5, 3e4, -20) } }),
+                2);
+}
+
 TEST(a_signals_tail_does_not_confirm_its_click)
 {
     const Detection line = detected(1e5, 0, -20);
