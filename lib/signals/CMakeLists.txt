@@ -11,6 +11,7 @@ add_layer(signals USES algorithm cpu SOURCES
           chunk_spectrum.cc
           chunk_tracker.cc
           config.cc
+          converter.cc
           correlation.cc
           crowds.cc
           detector.cc

@@ -267,6 +267,12 @@ void fit_floor(Cells& cells, bool is_audio)
     for (const Block& block : blocks) {
         leveller.set_levels(block, cells);
     }
+    // Noise of under a third of a step does not dither the converter. Its error is then
+    // no longer white, and all of its power may gather in one place.
+    const double of_a_step = cells.converter_step * cells.converter_step;
+    const double noise = quantile(cells.level, 0.25) *
+                         std::accumulate(cells.shape.begin(), cells.shape.end(), 0.0);
+    cells.least_power = noise < of_a_step / 4 ? of_a_step / 2 : 0;
     cells.passband_shape = quantile(cells.shape, 0.9);
     for (float& power : cells.shape) {
         power = std::max(power, deep_stop_band * cells.passband_shape);

@@ -101,6 +101,9 @@ struct Cells {
     std::vector<float> level;
     std::vector<float> shape;
     float passband_shape = 0;
+    // What is weaker may be the converter's last bit, flickering.
+    double least_power = 0;
+    double converter_step = 0;
 
     // The middle of frame 0, counted from the stretch's first sample, and of channel 0.
     double first_sample = 0;

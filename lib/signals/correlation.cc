@@ -34,14 +34,14 @@ Row standardised(Row values)
 
 } // namespace
 
-double significant_correlation(const Row& one, const Row& other)
+Correlation correlation_of(const Row& one, const Row& other)
 {
     const Row first = standardised(one);
     const Row second = standardised(other);
     const auto count = static_cast<int>(first.size());
     const double correlation = weighted_sum(first.data(), second.data(), count);
     if (std::abs(correlation) < least_correlation) {
-        return 0;
+        return { correlation, false };
     }
     double inflation = 1;
     for (int lag = 1; lag < count / 2; ++lag) {
@@ -55,7 +55,7 @@ double significant_correlation(const Row& one, const Row& other)
     // Fisher's transform makes it normal.
     const double score = std::atanh(std::min(std::abs(correlation), 0.999)) *
                          std::sqrt(std::max(count / inflation - 3, 0.0));
-    return score > deviations ? correlation : 0;
+    return { correlation, score > deviations };
 }
 
 } // namespace gr::sparsefft

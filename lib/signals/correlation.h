@@ -5,9 +5,14 @@
 
 namespace gr::sparsefft {
 
-// The correlation of two envelopes, or 0 if it may be chance. Envelopes that change
-// slowly hold few independent values, which Bartlett's formula allows for.
-double significant_correlation(const std::vector<float>& one,
-                               const std::vector<float>& other);
+struct Correlation {
+    double value = 0;
+    // Chance does not explain it. Envelopes that change slowly hold few independent
+    // values, which Bartlett's formula allows for.
+    bool is_significant = false;
+};
+
+Correlation correlation_of(const std::vector<float>& one,
+                           const std::vector<float>& other);
 
 } // namespace gr::sparsefft

@@ -39,47 +39,80 @@ bool is_flank(const Cells& fine, const Box& box, Span other)
     return true;
 }
 
-} // namespace
-
-bool is_crowded(const Cells& fine, const Boxes& others)
+// The strongest that have a peak of their own.
+std::vector<Span> humps_of(const Profile& spectrum, Span all)
 {
-    const Profile spectrum =
-        fine.along_frequency({ fine.frames(), fine.channels() }, others);
-    const Span all = without_noise(spectrum, spectrum.span);
-    if (all.is_empty()) {
-        return false;
-    }
     const double total = power_in(spectrum, all);
-    const double outer =
-        place_of_share(spectrum, all, 0.05) + place_of_share(spectrum, all, 0.95);
+    const auto at = [&](int channel) {
+        return spectrum[std::clamp(channel, spectrum.span.first, spectrum.span.end - 1)]
+            .excess();
+    };
     Profile left = spectrum;
     std::vector<Span> humps;
     for (int count = 0; count < most_humps; ++count) {
         const int peak = level_in(left, all).peak;
-        const Profile::Place& top = left[peak];
+        const Profile::Place top = left[peak];
         if (top.looks == 0 || top.power < 2 * cfar_threshold(top.looks) * top.noise) {
             break;
         }
         const Span hump = hump_at(left, { top.excess(), peak });
-        // A skirt rises all the way to the hump that it belongs to.
-        const auto beside = [&](int channel) {
-            return spectrum[std::clamp(channel, 0, fine.width - 1)].excess();
-        };
         if (power_in(spectrum, hump) * spur > total &&
-            4 * std::max(beside(hump.first - 1), beside(hump.end)) < top.excess()) {
+            4 * std::max(at(hump.first - 1), at(hump.end)) < top.excess()) {
             humps.push_back(hump);
         }
         std::fill_n(&left[hump.first], hump.size(), Profile::Place{});
     }
-    const auto is_even_about = [&](double twice_centre) {
-        const auto turn = static_cast<int>(std::lround(twice_centre)) + 1;
-        return std::all_of(humps.begin(), humps.end(), [&](Span hump) {
-            const Span mirrored = Span{ turn - hump.end, turn - hump.first }.widened(1);
-            return lopsided * power_in(spectrum, mirrored) > power_in(spectrum, hump);
-        });
-    };
-    return humps.size() > 1 && !is_even_about(outer) &&
-           !is_even_about(2 * place_of_share(spectrum, humps[0], 0.5));
+    return humps;
+}
+
+bool lie_evenly(const Profile& spectrum, const std::vector<Span>& humps, double centre)
+{
+    const auto turn = static_cast<int>(std::lround(2 * centre)) + 1;
+    return std::all_of(humps.begin(), humps.end(), [&](Span hump) {
+        const Span mirrored = Span{ turn - hump.end, turn - hump.first }.widened(1);
+        return lopsided * power_in(spectrum, mirrored) > power_in(spectrum, hump);
+    });
+}
+
+// Two transmitters beat with each other, and the tones of one do not.
+bool lack_a_beat(const Profile& spectrum,
+                 const std::vector<Span>& humps,
+                 double unevenness)
+{
+    constexpr double least_beat = 0.1;
+    double total = 0;
+    for (const Profile::Place& place : spectrum.places) {
+        total += place.power;
+    }
+    double shares = 0;
+    double squares = 0;
+    for (const Span& hump : humps) {
+        const double share = power_in(spectrum, hump) / total;
+        shares += share;
+        squares += share * share;
+    }
+    const double beat = shares * shares - squares;
+    return beat > least_beat && unevenness < 1 - squares - beat / 2;
+}
+
+} // namespace
+
+bool is_crowded(const CloseUp& close, const Boxes& others)
+{
+    const Cells& fine = close.cells;
+    const Profile spectrum =
+        fine.along_frequency({ fine.frames(), fine.channels() }, others);
+    const Span all = without_noise(spectrum, spectrum.span);
+    const std::vector<Span> humps =
+        all.is_empty() ? std::vector<Span>{} : humps_of(spectrum, all);
+    if (humps.size() < 2) {
+        return false;
+    }
+    const double between_tones =
+        (place_of_share(spectrum, all, 0.05) + place_of_share(spectrum, all, 0.95)) / 2;
+    return !lie_evenly(spectrum, humps, between_tones) &&
+           !lie_evenly(spectrum, humps, place_of_share(spectrum, humps[0], 0.5)) &&
+           !lack_a_beat(spectrum, humps, close.unevenness);
 }
 
 std::vector<Subject> crowd_in(const Cells& fine, const Boxes& others)
@@ -118,7 +151,7 @@ std::vector<Subject> crowd_in(const Cells& fine, const Boxes& others)
                    cause != families.end()) {
             cause->members.push_back(index);
         } else {
-            families.push_back({ { index }, {}, part.box, Artefact::none });
+            families.push_back({ { index }, {}, part.box, false, Artefact::none });
         }
     }
     std::vector<Subject> crowd;

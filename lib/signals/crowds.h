@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "signals/magnifier.h"
 #include "signals/subjects.h"
 
 #include <vector>
@@ -9,8 +10,8 @@
 namespace gr::sparsefft {
 
 // Whether a close-up shows several humps that are not one signal's. Those of one signal
-// lie evenly about its centre.
-bool is_crowded(const Cells& fine, const Boxes& others);
+// lie evenly about its centre, or keep its envelope constant.
+bool is_crowded(const CloseUp& close, const Boxes& others);
 
 // Their transmissions. They often go by one clock and fade together, so common times
 // join none of them.

@@ -123,17 +123,6 @@ private:
     std::vector<float> d_values;
 };
 
-int longest_run(Span span, const std::vector<Span>& gaps)
-{
-    int longest = 0;
-    int first = span.first;
-    for (const Span& gap : gaps) {
-        longest = std::max(longest, gap.first - first);
-        first = gap.end;
-    }
-    return std::max(longest, span.end - first);
-}
-
 // The longest stretch in which the level holds. Gaps that are shorter than a frame show
 // only as dips.
 int longest_pulse_in(const Profile& envelope, Span span, double excess)
@@ -180,7 +169,7 @@ int gap_of_sparse_train(const Evidence& evidence,
     const std::vector<Span> gaps = evidence.gaps(train);
     if (gaps.size() <
             (run <= shortest_message ? least_sparse_gaps / 2 : least_sparse_gaps) ||
-        longest_run(train, gaps) > longest_pulse) {
+        longest_run({ train, 0, false, gaps }).size() > longest_pulse) {
         return 0;
     }
     std::vector<int> lengths(gaps.size());
@@ -327,6 +316,21 @@ Level level_in(const Profile& profile, Span span)
     return level;
 }
 
+Span longest_run(const Message& message)
+{
+    Span longest{};
+    int first = message.frames.first;
+    const auto consider = [&](int end) {
+        longest = end - first > longest.size() ? Span{ first, end } : longest;
+    };
+    for (const Span& gap : message.gaps) {
+        consider(gap.first);
+        first = gap.end;
+    }
+    consider(message.frames.end);
+    return longest;
+}
+
 Message message_at(const Profile& envelope, Level level, double longest_pulse)
 {
     const Evidence evidence(envelope, level.excess, time_contrast);
@@ -342,8 +346,7 @@ Message message_at(const Profile& envelope, Level level, double longest_pulse)
                   gap.size(),
                   gaps_in_a_silence * longest_silence(envelope, gap, level.excess) });
         }
-        if (const int run = longest_run(message.frames, message.gaps);
-            run <= longest_pulse) {
+        if (const int run = longest_run(message).size(); run <= longest_pulse) {
             const int pulse =
                 std::min(run, longest_pulse_in(envelope, message.frames, level.excess));
             const int usual_gap =

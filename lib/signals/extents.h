@@ -26,6 +26,8 @@ struct Message {
     std::vector<Span> gaps;
 };
 
+Span longest_run(const Message& message);
+
 // The message that is on at the level's peak. A run of up to `longest_pulse` frames is
 // too short for its width to carry anything, so it needs others to make a message.
 Message message_at(const Profile& envelope, Level level, double longest_pulse);

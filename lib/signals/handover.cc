@@ -16,6 +16,8 @@ constexpr int most_frames_on = 32;
 constexpr std::size_t least_frames_within = 6;
 // A filter's slope may favour one tone by 6 dB.
 constexpr double uneven = 4;
+// Neighbours that merely fade never correlate so strongly.
+constexpr double taking_turns = -0.7;
 // How far one edge is followed: this many channels, and this many times its width.
 constexpr int least_reach = 32;
 constexpr int widths_of_reach = 3;
@@ -42,7 +44,7 @@ spectrum_of(const Cells& cells, const std::vector<int>& frames, const Boxes& tak
     const Span during{ frames.front(), frames.back() + 1 };
     for (const Box& box : taken) {
         const Span channels = box.channels.within(cells.channels());
-        if (box.frames.shared(during) > 0) {
+        if (2 * box.frames.shared(during) > during.size()) {
             std::fill_n(&spectrum[channels.first], channels.size(), Profile::Place{});
         }
     }
@@ -132,11 +134,11 @@ std::vector<int> frames_near_runs(const Message& message, const Profile& envelop
 
 } // namespace
 
-std::optional<Span> handover_within(const Cells& cells,
-                                    const Message& message,
-                                    const Profile& envelope,
-                                    Span band,
-                                    const Boxes& taken)
+std::optional<Handover> handover_within(const Cells& cells,
+                                        const Message& message,
+                                        const Profile& envelope,
+                                        Span band,
+                                        const Boxes& taken)
 {
     const std::vector<int> frames = frames_near_runs(message, envelope);
     std::vector<float> own;
@@ -165,20 +167,26 @@ std::optional<Span> handover_within(const Cells& cells,
     for (const int frame : frames) {
         theirs.push_back(other[frame].power);
     }
-    const bool is_next_door = found->hump.shared(band) >= 0 && found->change.score() > 4;
-    return is_next_door || significant_correlation(own, theirs) < 0
-               ? std::optional(found->hump)
+    const Correlation correlation = correlation_of(own, theirs);
+    const int distance = -found->hump.shared(band);
+    const double score = found->change.score();
+    const bool is_sure = (correlation.is_significant && correlation.value < 0) ||
+                         (distance <= 0 && score > 4) ||
+                         (distance <= widths_of_reach * band.size() && score > 3 &&
+                          correlation.value < taking_turns);
+    return is_sure
+               ? std::optional(Handover{ found->hump, correlation.value < taking_turns })
                : std::nullopt;
 }
 
-std::optional<Span> handover_at_ends(const Cells& cells,
-                                     const Message& message,
-                                     Span band,
-                                     const Boxes& taken)
+std::optional<Handover> handover_at_ends(const Cells& cells,
+                                         const Message& message,
+                                         Span band,
+                                         const Boxes& taken)
 {
     const Span reach = band.widened(std::max(least_reach, widths_of_reach * band.size()))
                            .within(cells.channels());
-    const auto across = [&](Span on, Span off) -> std::optional<Span> {
+    const auto across = [&](Span on, Span off) -> std::optional<Handover> {
         off = off.within(cells.frames());
         const std::optional<Transfer> found =
             off.is_empty() ? std::nullopt
@@ -191,11 +199,13 @@ std::optional<Span> handover_at_ends(const Cells& cells,
         // One edge is little evidence, so the further away, the more it must show.
         const Change& change = found->change;
         const int distance = -found->hump.shared(band);
-        const bool is_sure = distance <= 0 ? change.score() > 3.5
-                             : distance <= band.size()
-                                 ? change.score() > 4 && 2 * change.gain() > found->lost
-                                 : change.score() > 5 && change.off > uneven * change.on;
-        return is_sure ? std::optional(found->hump) : std::nullopt;
+        const bool keeps_its_power =
+            std::abs(change.gain() - found->lost) < found->lost / 2;
+        const bool is_sure =
+            (distance <= 0 && change.score() > 3.5) ||
+            (distance <= band.size() && keeps_its_power && change.score() > 2.7) ||
+            (change.score() > 5 && change.off > uneven * change.on);
+        return is_sure ? std::optional(Handover{ found->hump }) : std::nullopt;
     };
     const Span all = message.frames;
     const Span first{ all.first,

@@ -104,7 +104,7 @@ private:
         const Part& part = d_parts[index];
         const Part& other = d_parts[member];
         const bool is_core = d_ties[member] != Tie::sideband;
-        if (is_core && d_kinship.continues(part, other)) {
+        if (is_core && d_kinship.continues(index, member)) {
             return Tie::sequel;
         }
         const Span frames = part.box.frames;
@@ -132,6 +132,9 @@ private:
             d_kinship.shares_edges(frames, whole.frames, lead > spill ? tolerance : 0)) {
             return lead > spill ? Tie::echo : weaker;
         }
+        if (lead > spill && is_within && d_kinship.is_keyed_by(index, member)) {
+            return Tie::spill;
+        }
         const int distance = -part.box.channels.shared(whole.channels);
         const bool has_own_times =
             is_within && !lasts_as_long && frames.size() > brief_frames &&
@@ -140,8 +143,8 @@ private:
             d_kinship.has_an_edge(whole.frames) && distance < whole.channels.size()) {
             return Tie::echo;
         }
-        if (d_has_sharp_edges && distance < 2 * whole.channels.size() &&
-            d_kinship.shares_edges(frames, whole.frames, 0)) {
+        if (d_has_sharp_edges && d_kinship.shares_edges(frames, whole.frames, 0) &&
+            (distance < 2 * whole.channels.size() || d_kinship.is_bridged(part, other))) {
             return Tie::sideband;
         }
         // A transmitter leaks while it warms up, and until it is switched off.
@@ -192,6 +195,7 @@ private:
                 continue;
             }
             d_ties[index] = std::max(d_ties[index], found);
+            family.has_tones = family.has_tones || found == Tie::tone;
             if (found == Tie::echo) {
                 family.echoes.push_back(index);
             }
@@ -214,7 +218,7 @@ private:
             }
         }
         if (home == nullptr) {
-            d_families.push_back({ { index }, {}, part.box, artefact });
+            d_families.push_back({ { index }, {}, part.box, part.has_tones, artefact });
         }
     }
 
@@ -225,6 +229,7 @@ private:
         Family& gone = *std::max(&one, &other);
         kept.members.insert(kept.members.end(), gone.members.begin(), gone.members.end());
         kept.echoes.insert(kept.echoes.end(), gone.echoes.begin(), gone.echoes.end());
+        kept.has_tones = kept.has_tones || gone.has_tones;
         kept.box = kept.box.hull(gone.box);
         gone.members.clear();
         return &kept;

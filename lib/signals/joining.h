@@ -17,6 +17,7 @@ struct Family {
     std::vector<std::size_t> echoes;
     // Around those members that carry its power. Skirts and clicks may lie outside.
     Box box;
+    bool has_tones = false;
     Artefact artefact = Artefact::none;
 };
 

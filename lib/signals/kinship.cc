@@ -3,7 +3,6 @@
 
 #include "signals/correlation.h"
 #include "signals/extents.h"
-#include "signals/quantile.h"
 
 #include <cmath>
 
@@ -40,6 +39,38 @@ const Profile& Kinship::envelope_of(std::size_t part) const
     return envelope;
 }
 
+double Kinship::level_of(std::size_t part, Span frames) const
+{
+    const Profile& envelope = envelope_of(part);
+    const Span channels = d_parts[part].box.channels;
+    return level_in(envelope, frames).excess * channels.size() *
+           d_cells.shape[static_cast<int>(channels.middle())];
+}
+
+// A far stronger signal that comes and goes moves everything near it, and the floor. So
+// its frames are left out.
+std::vector<int> Kinship::calm_frames(Span frames, double level) const
+{
+    constexpr double far_stronger = 100;
+    std::vector<bool> is_loud(frames.size());
+    for (const Part& part : d_parts) {
+        const Span during = part.box.frames.widened(1).within(frames);
+        const bool comes_and_goes =
+            4 * during.size() < 3 * frames.size() || part.level > 1.5 * part.power;
+        if (part.level > far_stronger * level && comes_and_goes && !during.is_empty()) {
+            std::fill_n(
+                is_loud.begin() + (during.first - frames.first), during.size(), true);
+        }
+    }
+    std::vector<int> calm;
+    for (int frame = frames.first; frame < frames.end; ++frame) {
+        if (!is_loud[frame - frames.first]) {
+            calm.push_back(frame);
+        }
+    }
+    return calm;
+}
+
 Kinship::Envelopes Kinship::envelopes(std::size_t one, std::size_t other) const
 {
     // That two things start and stop together is no evidence here: so do all signals of
@@ -54,28 +85,22 @@ Kinship::Envelopes Kinship::envelopes(std::size_t one, std::size_t other) const
     }
     const Profile& first = envelope_of(one);
     const Profile& second = envelope_of(other);
-    // Frames in which a strong signal lifts the floor say little, and say it loudly.
-    const float usual = quantile(
-        Row(&d_cells.level[frames.first], &d_cells.level[frames.end - 1] + 1), 0.5);
+    const std::vector<int> calm =
+        calm_frames(frames, std::max(d_parts[one].level, d_parts[other].level));
     const auto correlation = [&](bool over_noise) {
         Row firsts;
         Row seconds;
-        for (int frame = frames.first; frame < frames.end; ++frame) {
-            const float noise = d_cells.level[frame];
-            const auto value = [&](const Profile& envelope) {
-                return over_noise ? envelope[frame].power / noise
-                                  : envelope[frame].excess() + usual;
-            };
-            const bool is_clear =
-                noise < 2 * usual ||
-                std::min(first[frame].power, second[frame].power) > 4 * noise;
-            if (first[frame].looks > 0 && second[frame].looks > 0 && is_clear) {
-                firsts.push_back(value(first));
-                seconds.push_back(value(second));
+        for (const int frame : calm) {
+            if (first[frame].looks > 0 && second[frame].looks > 0) {
+                const float scale = over_noise ? 1 / d_cells.level[frame] : 1;
+                firsts.push_back(scale * first[frame].power);
+                seconds.push_back(scale * second[frame].power);
             }
         }
-        return firsts.size() < least_frames ? 0
-                                            : significant_correlation(firsts, seconds);
+        const Correlation found = firsts.size() < least_frames
+                                      ? Correlation{}
+                                      : correlation_of(firsts, seconds);
+        return found.is_significant ? found.value : 0;
     };
     // How far its power swings, as a share of its level.
     const auto swing = [&](const Profile& envelope) {
@@ -94,49 +119,61 @@ Kinship::Envelopes Kinship::envelopes(std::size_t one, std::size_t other) const
     return plain > 0 && correlation(true) > 0 ? Envelopes::follow : Envelopes::unrelated;
 }
 
-bool Kinship::continues(const Part& part, const Part& other) const
+bool Kinship::continues(std::size_t part, std::size_t other) const
 {
-    const Span mine = part.box.channels;
-    const Span theirs = other.box.channels;
-    const Span band = mine.hull(theirs);
+    const Part& one = d_parts[part];
+    const Part& next = d_parts[other];
+    const Span own = one.box.frames;
+    const Span span = next.box.frames;
     // A claim's margin lies between two parts that touch.
-    const int hold = std::max(std::min(part.hold, other.hold), 1);
-    if (part.box.frames.shared(other.box.frames) < -hold ||
-        2 * mine.widened(1).shared(theirs.widened(1)) < band.widened(1).size()) {
+    const int hold = std::max(std::min(one.hold, next.hold), 1);
+    const double likeness =
+        static_cast<double>(one.box.channels.shared(next.box.channels) + 2) /
+        (one.box.channels.hull(next.box.channels).size() + 2);
+    if (own.shared(span) < -hold || likeness < 0.5) {
         return false;
     }
-    if (std::max(part.level, other.level) <
-        fade_step * std::min(part.level, other.level)) {
-        return true;
-    }
-    // A fade is gradual, and a step of the receiver's gain takes the noise with it.
-    const auto level_at = [&](Span frames) {
-        const Profile envelope = d_cells.along_time({ frames, band }, {});
-        return std::pair(level_in(envelope, frames).excess,
-                         envelope[static_cast<int>(frames.middle())].noise);
+    const auto is_within = [](double ratio, double step) {
+        return ratio < step && ratio * step > 1;
     };
-    const Span own = part.box.frames;
-    const Span span = other.box.frames;
-    const int reach = least_frames + hold;
-    const bool is_as_wide = 4 * (mine.shared(theirs) + 2) > 3 * band.size();
+    // A fade is gradual, and a step of the receiver's gain takes the noise with it.
     const auto is_smooth = [&](Span outside, Span inside) {
         if (outside.is_empty()) {
             return false;
         }
-        const auto [out, noise_out] = level_at(outside);
-        const auto [in, noise_in] = level_at(inside);
-        const auto is_within = [](double ratio, double step) {
-            return ratio < step && ratio * step > 1;
-        };
-        return is_within(out / in, fade_step) ||
-               (is_as_wide && is_within(out / in * noise_in / noise_out, 2));
+        const double step = level_of(part, outside) / level_of(other, inside);
+        const double of_noise = d_cells.level[static_cast<int>(outside.middle())] /
+                                d_cells.level[static_cast<int>(inside.middle())];
+        return is_within(step, fade_step) ||
+               (likeness > 0.75 && is_within(step / of_noise, 2));
     };
+    const int reach = least_frames + hold;
     const int after = std::max(span.end + 1, own.first);
     const int before = std::min(span.first - 1, own.end);
-    return is_smooth(own.within({ after, after + reach }),
+    return is_within(one.level / next.level, fade_step) ||
+           is_smooth(own.within({ after, after + reach }),
                      span.within({ span.end - reach, span.end })) ||
            is_smooth(own.within({ before - reach, before }),
                      span.within({ span.first, span.first + reach }));
+}
+
+bool Kinship::is_keyed_by(std::size_t part, std::size_t other) const
+{
+    const Profile& envelope = envelope_of(other);
+    const Span frames = d_parts[part].box.frames;
+    const auto is_off_near = [&](int edge) {
+        const Span near = Span{ edge, edge + 1 }.widened(edge_blur).within(envelope.span);
+        for (int frame = near.first; frame < near.end; ++frame) {
+            if (envelope[frame].looks > 0 &&
+                fade_step * envelope[frame].excess() < envelope.mean_excess(frames)) {
+                return true;
+            }
+        }
+        return false;
+    };
+    const double level = level_in(envelope, frames).excess;
+    return frames.size() > 2 * edge_blur && envelope.mean_excess(frames) > 0.7 * level &&
+           is_off_near(frames.first) && is_off_near(frames.end - 1);
 }
 
 bool Kinship::is_only_during(std::size_t part, const std::vector<Span>& times) const
@@ -205,6 +242,19 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
         const Profile::Place& place = spectrum[slid.within(spectrum.span).first];
         const double chance = 2 * place.noise / std::sqrt(place.looks * mine.size());
         if (spectrum.mean_excess(slid) < own / 2 - std::min(chance, own / 4)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool Kinship::is_bridged(const Part& part, const Part& other) const
+{
+    const Span band = part.box.channels.hull(other.box.channels);
+    const Profile spectrum = d_cells.along_frequency({ part.box.frames, band }, {});
+    const int step = part.box.channels.size();
+    for (int first = band.first; first + step <= band.end; first += step / 2 + 1) {
+        if (spectrum.mean_excess({ first, first + step }) < spectrum[first].noise) {
             return false;
         }
     }

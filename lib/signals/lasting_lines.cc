@@ -22,12 +22,14 @@ bool are_all_of(const std::vector<Glimpse>& lines,
 {
     double energy = 0;
     double seconds = 0;
+    double strongest = 0;
     double until = -Glimpse::unknown;
     double low = Glimpse::unknown;
     double high = -Glimpse::unknown;
     for (const Glimpse& line : lines) {
         energy += box::power(line) * box::seconds(line);
         seconds += line.end > until ? box::seconds(line) : 0;
+        strongest = std::max(strongest, box::power(line));
         until = std::max(until, line.end);
         low = std::min(low, line.frequency);
         high = std::max(high, line.frequency);
@@ -43,7 +45,8 @@ bool are_all_of(const std::vector<Glimpse>& lines,
     const double share = energy / seconds / box::power(whole);
     return whole.bandwidth < whole.resolution / 2
                ? share > 0.7
-               : share > 0.9 && high - low > whole.bandwidth / 2;
+               : share > 0.9 && (high - low > whole.bandwidth / 2 ||
+                                 strongest < 0.75 * energy / seconds);
 }
 
 // The finding knows better when they began and ended, and that they are unbroken.

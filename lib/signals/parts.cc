@@ -24,6 +24,10 @@ constexpr double bare_pulse = 20;
 constexpr int blip_cells = 48;
 constexpr double blip_margin = 3;
 
+// A filter ripples by 2 dB, and changes with the load on the receiver.
+constexpr int ripple_channels = 12;
+constexpr double ripple_excess = 0.6;
+
 class Grower
 {
 public:
@@ -63,16 +67,25 @@ private:
     bool follow_power()
     {
         Box& box = d_part.box;
-        std::optional<Span> next =
+        std::optional<Handover> next =
             handover_within(d_cells, d_message, d_envelope, box.channels, d_taken);
+        // Its gaps may be true silences, between packets that are too narrow to be known
+        // as such.
+        if (!next && !d_message.gaps.empty()) {
+            next = handover_within(d_cells,
+                                   { longest_run(d_message), 0, false, {} },
+                                   d_envelope,
+                                   box.channels,
+                                   d_taken);
+        }
         if (!next) {
             next = handover_at_ends(d_cells, d_message, box.channels, d_taken);
         }
         if (!next) {
             return false;
         }
-        const Span between{ std::min(box.channels.end, next->end),
-                            std::max(box.channels.first, next->first) };
+        const Span between{ std::min(box.channels.end, next->channels.end),
+                            std::max(box.channels.first, next->channels.first) };
         if (between.size() > box.channels.size()) {
             // Other signals may lie there, which a lasting claim would hide.
             if (box.frames == d_cells.frames() && d_message.gaps.empty()) {
@@ -80,7 +93,8 @@ private:
             }
             d_left_out.push_back({ d_cells.frames(), between });
         }
-        box.channels = d_visited = box.channels.hull(*next);
+        box.channels = d_visited = box.channels.hull(next->channels);
+        d_part.has_tones = d_part.has_tones || next->takes_turns;
         return true;
     }
 
@@ -131,13 +145,16 @@ private:
         return needed.within(all).hull(seen) == seen;
     }
 
-    // In frames. The width is that of most of the power, and at least a channel's.
+    // In frames. The width is that of most of the power, less the window's own.
     double longest_pulse() const
     {
         const Span band = d_part.box.channels;
         const double channels = place_of_share(d_spectrum, band, 0.85) -
                                 place_of_share(d_spectrum, band, 0.15);
-        return bare_pulse / (std::max(channels, 1.0) * d_cells.spacing * d_cells.hop);
+        constexpr double of_a_tone = 1.5;
+        const double own =
+            std::sqrt(std::max(channels * channels - of_a_tone * of_a_tone, 0.25));
+        return bare_pulse / (own * d_cells.spacing * d_cells.hop);
     }
 
     bool is_blip() const
@@ -151,6 +168,17 @@ private:
         const Box& box = d_part.box;
         return spectrum.mean_excess(box.channels) <
                d_cells.passband_shape * d_cells.level[box.frames.first];
+    }
+
+    // Wide and faint, and not seen both to come and to go.
+    bool may_be_ripple() const
+    {
+        const Box& box = d_part.box;
+        const int middle = static_cast<int>(box.channels.middle());
+        return box.channels.size() >= ripple_channels &&
+               (box.frames.first < 2 || box.frames.end + 2 > d_cells.frames().end) &&
+               d_spectrum.mean_excess(box.channels) <
+                   ripple_excess * d_cells.shape[middle];
     }
 
     bool weigh()
@@ -179,9 +207,9 @@ private:
             margin =
                 std::max(margin, (sum / looks - 1) / (cfar_threshold(looks + 1) - 1));
         }
-        d_part.is_marginal = margin < (is_blip() ? blip_margin : 1) ||
-                             (is_blip() && is_in_stop_band(spectrum));
-        return d_part.power > 0 && margin > 0.5;
+        d_part.is_marginal = is_blip() ? margin < blip_margin || is_in_stop_band(spectrum)
+                                       : margin < 1 || may_be_ripple();
+        return d_part.power > 0 && d_part.level > d_cells.least_power && margin > 0.5;
     }
 
     const Cells& d_cells;

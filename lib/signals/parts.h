@@ -16,6 +16,8 @@ struct Part {
     // Its power over the floor in full scale: the mean, and that while it is on.
     double power = 0;
     double level = 0;
+    // Its power was seen to move to and fro between frequencies.
+    bool has_tones = false;
     // Noise would seldom reach it, but it might.
     bool is_marginal = false;
 };

@@ -2,7 +2,6 @@
 #include "signals/spectrogram.h"
 
 #include "signals/quantile.h"
-#include "signals/row_sums.h"
 
 #include <cmath>
 
@@ -79,20 +78,6 @@ Spectrogram::Spectrogram(const Framing& framing)
     }
 }
 
-bool Spectrogram::reaches_full_scale(const float* values, int count)
-{
-    constexpr float top_of_8_bits = 127.0F / 128;
-    const float peak = largest_magnitude(values, count);
-    d_has_full_scale = d_has_full_scale && !(peak > 1);
-    if (!d_has_full_scale || !(peak >= top_of_8_bits)) {
-        return false;
-    }
-    // A converter's limit is met again and again, and exactly.
-    return std::count_if(values, values + count, [peak](float value) {
-               return std::abs(value) == peak;
-           }) > 1;
-}
-
 void Spectrogram::add_frame(const float* samples, const float* upcoming)
 {
     const std::size_t place = slot(d_count++);
@@ -109,7 +94,8 @@ void Spectrogram::add_frame(const float* samples, const float* upcoming)
 
     const int count = d_framing.size * (d_framing.is_real ? 1 : 2);
     const int skipped = d_framing.overlaps() ? count / 4 : 0;
-    d_is_clipped[place] = reaches_full_scale(samples + skipped, count - 2 * skipped);
+    d_converter.learn_step(samples, count);
+    d_is_clipped[place] = d_converter.clips(samples + skipped, count - 2 * skipped);
     d_clipped_frames += d_is_clipped[place] ? 1 : 0;
     // A sample that is no number spoils every channel. The frame then counts as silent.
     if (!std::isfinite(powers[0])) {
@@ -147,6 +133,7 @@ Cells Spectrogram::latest(int frames)
     cells.width = d_framing.channels();
     cells.hop = static_cast<double>(d_framing.hop);
     cells.first_sample = static_cast<double>(d_first) * cells.hop + d_framing.size / 2.0;
+    cells.converter_step = d_converter.step();
     cells.nominal_rate = d_framing.nominal_rate;
     cells.spacing = 1.0 / d_framing.size;
     cells.first_cycles = d_framing.is_real ? 0 : -0.5;

@@ -4,6 +4,7 @@
 #include "core/buffer.h"
 #include "cpu/lane_fft.h"
 #include "signals/cells.h"
+#include "signals/converter.h"
 
 #include <array>
 #include <complex>
@@ -68,7 +69,6 @@ private:
         return static_cast<std::size_t>(frame % d_framing.window_frames);
     }
     int zero_channel() const { return d_framing.is_real ? 0 : d_framing.size / 2; }
-    bool reaches_full_scale(const float* values, int count);
     std::complex<float> steady_offset(int frames) const;
 
     Framing d_framing;
@@ -83,7 +83,7 @@ private:
     std::int64_t d_first = 0;
     std::complex<float> d_offset;
     std::uint64_t d_clipped_frames = 0;
-    bool d_has_full_scale = true;
+    Converter d_converter;
 };
 
 } // namespace gr::sparsefft

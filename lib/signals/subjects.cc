@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/subjects.h"
 
+#include "signals/extents.h"
+
 namespace gr::sparsefft {
 namespace {
+
+constexpr double far_stronger = 100;
+constexpr int widths_of_spill = 8;
 
 // The other families' cells. Those that were found later, so are fainter, keep none of
 // this family's box.
@@ -17,9 +22,15 @@ Boxes claims_of_others(const std::vector<Part>& parts, const Family& family)
     const Box own{ family.box.frames.widened(1), family.box.channels };
     Boxes claims;
     for (std::size_t index = 0; index < parts.size(); ++index) {
-        const Box claim = claim_of(parts[index]);
+        Box claim = claim_of(parts[index]);
         if (is_member[index] || claim.frames.shared(own.frames) <= 0) {
             continue;
+        }
+        // Near a far stronger packet, all is spill for as long as that lasts.
+        if (parts[index].level > far_stronger * parts[family.members[0]].level &&
+            2 * claim.frames.shared(own.frames) < own.frames.size()) {
+            claim.channels =
+                claim.channels.widened(widths_of_spill * claim.channels.size());
         }
         for (const Box& piece :
              index < head ? Boxes{ claim } : remainder(claim, { own })) {
@@ -46,8 +57,47 @@ Subject subject_of(const std::vector<Part>& parts, const Family& family)
     subject.others = claims_of_others(parts, family);
     subject.hold = parts[family.members[0]].hold;
     subject.is_marginal = parts[family.members[0]].is_marginal;
+    subject.has_tones = family.has_tones;
     subject.artefact = family.artefact;
     return subject;
+}
+
+std::vector<Subject> packets_of(const Cells& cells, const Subject& subject)
+{
+    constexpr double deepest_fade = 30;
+    const Profile envelope = cells.along_time(subject.box, subject.others);
+    const double least = level_in(envelope, envelope.span).excess / deepest_fade;
+    std::vector<Span> packets;
+    for (std::vector<Span> left{ envelope.span }; !left.empty();) {
+        const Span span = left.back();
+        left.pop_back();
+        const Profile piece{ span,
+                             { &envelope[span.first], &envelope[span.end - 1] + 1 } };
+        const Level level = level_in(piece, span);
+        if (!(level.excess > least)) {
+            continue;
+        }
+        const Span frames = packets.emplace_back(message_at(piece, level, 0).frames);
+        for (const Span side :
+             { Span{ span.first, frames.first }, Span{ frames.end, span.end } }) {
+            if (side.size() > 1) {
+                left.push_back(side);
+            }
+        }
+    }
+    std::sort(packets.begin(), packets.end(), [](Span one, Span other) {
+        return one.first < other.first;
+    });
+    std::vector<Subject> subjects;
+    for (const Span& frames : packets) {
+        if (subjects.empty() || frames.first > subjects.back().box.frames.end) {
+            subjects.push_back(subject);
+            subjects.back().box.frames = frames;
+            subjects.back().hold = 0;
+        }
+        subjects.back().box.frames.end = frames.end;
+    }
+    return subjects;
 }
 
 } // namespace gr::sparsefft

@@ -18,10 +18,15 @@ struct Subject {
     // The cells that belong to other transmissions.
     Boxes others;
     int hold = 0;
+    bool has_tones = false;
     bool is_marginal = false;
     Artefact artefact = Artefact::none;
 };
 
 Subject subject_of(const std::vector<Part>& parts, const Family& family);
+
+// A tone's own gaps say nothing of the packets that it is part of. This cuts a subject
+// where the sum of its tones falls silent.
+std::vector<Subject> packets_of(const Cells& cells, const Subject& subject);
 
 } // namespace gr::sparsefft

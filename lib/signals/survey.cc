@@ -67,7 +67,13 @@ public:
             return artefact_of(d_spectrogram, d_cells, part, cause);
         };
         for (const Family& family : join(d_cells, parts, test)) {
-            d_entries.push_back(entry_of(subject_of(parts, family)));
+            const Subject whole = subject_of(parts, family);
+            const bool is_pieced =
+                family.has_tones && !parts[family.members[0]].has_tones;
+            for (const Subject& subject :
+                 is_pieced ? packets_of(d_cells, whole) : std::vector{ whole }) {
+                d_entries.push_back(entry_of(subject));
+            }
         }
 
         const Finding::Patch all = patch_of(d_cells, { d_cells.frames(), {} }, d_stretch);
@@ -121,7 +127,8 @@ private:
                 refine(close.cells, subject, others, found);
                 entry.is_crowded =
                     close.cells.frames().size() >= fine_frames_of_a_crowd &&
-                    subject.artefact == Artefact::none && is_crowded(close.cells, others);
+                    subject.artefact == Artefact::none && !subject.has_tones &&
+                    is_crowded(close, others);
             }
         }
         const double length = edges.end - edges.start;
