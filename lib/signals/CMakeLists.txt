@@ -22,12 +22,14 @@ add_layer(signals USES algorithm cpu SOURCES
           finding.cc
           floor_shape.cc
           follower.cc
+          frame_blocks.cc
           frequency_filter.cc
           gating.cc
           handover.cc
           joining.cc
           kinship.cc
           lasting_lines.cc
+          leveller.cc
           log_file.cc
           log_record.cc
           log_rows.cc

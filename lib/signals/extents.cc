@@ -389,7 +389,7 @@ Span without_noise(const Profile& spectrum, Span span)
 
 Span with_flanks(const Profile& spectrum, Span span)
 {
-    constexpr double deviations = 3.5;
+    constexpr double deviations = 4.5;
     constexpr double floor_error = 0.06;
     const auto reach = [&](int from, int step) {
         for (;;) {

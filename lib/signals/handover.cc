@@ -61,6 +61,7 @@ struct Change {
             if (before.looks > 0 && after.looks > 0) {
                 on += before.excess();
                 off += after.excess();
+                noise_variance += after.noise * after.noise / after.looks;
                 const double mean = std::max(before.power, before.noise);
                 variance += mean * mean * (1 / before.looks + 1 / after.looks);
             }
@@ -73,6 +74,8 @@ struct Change {
     double off = 0;
     // Of the gain, if nothing has changed.
     double variance = 0;
+    // Of `off`, if it is only noise.
+    double noise_variance = 0;
 };
 
 struct Transfer {
@@ -106,7 +109,9 @@ std::optional<Transfer> transfer(const Profile& on, const Profile& off, Span ban
     Change other;
     other.add(on, off, { hump.first, std::min(hump.end, band.first) });
     other.add(on, off, { std::max(hump.first, band.end), hump.end });
-    if (uneven * other.gain() > lost && other.gain() < uneven * lost &&
+    constexpr double deviations = 7;
+    if (other.off > deviations * std::sqrt(other.noise_variance) &&
+        uneven * other.gain() > lost && other.gain() < uneven * lost &&
         other.on < 2 * uneven * lost) {
         return Transfer{ hump, lost, other };
     }

@@ -11,6 +11,7 @@ namespace {
 
 // What lies 17 dB under a transmitter may be its own spill, and is outside its 99%.
 constexpr double spill = 50;
+constexpr double negligible = 1000;
 // The first sidelobe of hard keying, the strongest there is, lies 13 dB down.
 constexpr double sidelobe = 10;
 // The tones of FSK differ by no more than a filter's slope explains.
@@ -169,6 +170,18 @@ private:
         }
     }
 
+    // The receiver's products must not count as a transmission's width.
+    bool stays_apart(const Part& part, Artefact artefact, const Family& family) const
+    {
+        const Span band = family.box.channels;
+        const bool is_strong_product =
+            artefact == Artefact::overload &&
+            -band.shared(part.box.channels) > band.size() &&
+            negligible * part.level > d_parts[family.members[0]].level;
+        return family.artefact != artefact &&
+               (artefact == Artefact::image || is_strong_product);
+    }
+
     void place(std::size_t index)
     {
         const Part& part = d_parts[index];
@@ -187,7 +200,7 @@ private:
         for (const auto& [member, place] : near) {
             Family& family = d_families[place];
             if (family.members.empty() || &family == home ||
-                (artefact == Artefact::image && family.artefact != artefact)) {
+                stays_apart(part, artefact, family)) {
                 continue;
             }
             const Tie found = tie(index, member, family);

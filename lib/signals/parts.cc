@@ -3,6 +3,7 @@
 
 #include "signals/extents.h"
 #include "signals/handover.h"
+#include "signals/quantile.h"
 #include "signals/seeds.h"
 
 #include <cmath>
@@ -27,6 +28,10 @@ constexpr double blip_margin = 3;
 // A filter ripples by 2 dB, and changes with the load on the receiver.
 constexpr int ripple_channels = 12;
 constexpr double ripple_excess = 0.6;
+
+constexpr float plateau = 1.5F;
+// Over the passband's noise, this is a signal whatever its shape.
+constexpr double clear_excess = 4;
 
 class Grower
 {
@@ -181,6 +186,34 @@ private:
                    ripple_excess * d_cells.shape[middle];
     }
 
+    // Wide, and no higher than what lies beside it at the time: the floor has changed its
+    // shape.
+    bool is_plateau() const
+    {
+        const Box& box = d_part.box;
+        const int width = box.channels.size();
+        if (width < std::max(ripple_channels, d_cells.width / 16) ||
+            d_spectrum.mean_excess(box.channels) >
+                clear_excess * d_cells.passband_shape) {
+            return false;
+        }
+        const Span seen = box.channels.widened(width / 2).within(d_cells.channels());
+        const Profile spectrum = d_cells.along_frequency({ box.frames, seen }, d_taken);
+        const auto power_in = [&](Span span, double share) {
+            std::vector<float> powers;
+            for (int channel = span.first; channel < span.end; ++channel) {
+                if (spectrum[channel].looks > 0) {
+                    powers.push_back(spectrum[channel].power);
+                }
+            }
+            return powers.empty() ? 0 : quantile(powers, share);
+        };
+        const float beside = std::max(power_in({ seen.first, box.channels.first }, 0.3),
+                                      power_in({ box.channels.end, seen.end }, 0.3));
+        return beside == 0 ? 10 * width > 9 * d_cells.width
+                           : power_in(box.channels, 0.7) < plateau * beside;
+    }
+
     bool weigh()
     {
         const Box& box = d_part.box;
@@ -209,6 +242,7 @@ private:
         }
         d_part.is_marginal = is_blip() ? margin < blip_margin || is_in_stop_band(spectrum)
                                        : margin < 1 || may_be_ripple();
+        d_part.is_floor = is_plateau();
         return d_part.power > 0 && d_part.level > d_cells.least_power && margin > 0.5;
     }
 
@@ -246,11 +280,11 @@ std::vector<Part> find_parts(const Cells& cells, Boxes taken)
                 continue;
             }
             const std::optional<Part> part = Grower(cells, taken).grow(seed);
-            if (part) {
+            if (part && !part->is_floor) {
                 parts.push_back(*part);
                 taken.push_back(claim_of(*part));
             }
-            spent.push_back(part ? taken.back() : seed);
+            spent.push_back(part ? claim_of(*part) : seed);
             finder.remove(spent.back());
         }
         return spent.begin() + known != spent.end();

@@ -18,6 +18,7 @@ struct Part {
     double level = 0;
     // Its power was seen to move to and fro between frequencies.
     bool has_tones = false;
+    bool is_floor = false;
     // Noise would seldom reach it, but it might.
     bool is_marginal = false;
 };

@@ -10,6 +10,8 @@ namespace {
 // down.
 constexpr double image_rejection = 30;
 constexpr double harmonic_rejection = 6;
+// Products of high order lie all over the band, 40 dB down.
+constexpr double products = 1e4;
 constexpr int highest_harmonic = 31;
 constexpr int most_frames = 128;
 
@@ -94,13 +96,14 @@ bool is_overload(const Spectrogram& spectrogram,
         all += envelope[frame].excess();
         while_clipped += is_clipped ? envelope[frame].excess() : 0;
     }
-    // A signal that comes and goes by itself meanwhile is real, unless it is too brief
-    // to be one. If nothing comes or goes, only its frequency can tell.
+    // A signal that comes and goes by itself meanwhile is real, unless it is too brief or
+    // too weak to be one. If nothing comes or goes, only its frequency can tell.
     constexpr int click_frames = 8;
     const bool comes_with_it =
         10 * frames.size() > 9 * cause.box.frames.size() && !(frames == cells.frames());
     return while_clipped > 0.9 * all &&
-           (comes_with_it || frames.size() <= click_frames ||
+           (comes_with_it || cause.power > products * part.power ||
+            frames.size() <= click_frames ||
             is_at_harmonic(cells, spectrogram.framing().is_real, part, cause));
 }
 

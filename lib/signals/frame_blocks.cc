@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "signals/frame_blocks.h"
+
+#include "core/vector_code.h"
+#include "signals/row_sums.h"
+
+#include <limits>
+
+namespace gr::sparsefft {
+namespace {
+
+using Row = std::vector<float>;
+
+constexpr int block_frames = 16;
+
+bool is_silent(const Cells& cells, int frame)
+{
+    return cells.rows[frame][cells.width / 4] == 0 &&
+           largest_magnitude(cells.rows[frame], cells.width) == 0;
+}
+
+SPARSEFFT_VECTORISED void
+add_those_below(const Row& row, float weight, const Row& limits, Row& sums, Row& counts)
+{
+    SPARSEFFT_INDEPENDENT
+    for (std::size_t index = 0; index < row.size(); ++index) {
+        const float value = weight * row[index];
+        const float is_below = value <= limits[index] ? 1.0F : 0.0F;
+        sums[index] += is_below * value;
+        counts[index] += is_below;
+    }
+}
+
+SPARSEFFT_VECTORISED void lower_to(const Row& row, float weight, Row& least)
+{
+    SPARSEFFT_INDEPENDENT
+    for (std::size_t index = 0; index < row.size(); ++index) {
+        const float value = weight * row[index];
+        least[index] = value < least[index] ? value : least[index];
+    }
+}
+
+} // namespace
+
+std::vector<Block> blocks_of(const Cells& cells)
+{
+    const int frames = cells.frames().size();
+    const int count = std::max(frames / block_frames, 1);
+    std::vector<Block> blocks;
+    for (int index = 0; index < count; ++index) {
+        Block block{ { index * frames / count, (index + 1) * frames / count },
+                     Row(cells.width) };
+        int heard = 0;
+        for (int frame = block.frames.first; frame < block.frames.end; ++frame) {
+            heard += is_silent(cells, frame) ? 0 : 1;
+        }
+        if (heard == 0) {
+            continue;
+        }
+        for (int frame = block.frames.first; frame < block.frames.end; ++frame) {
+            add_row(cells.rows[frame],
+                    1.0F / static_cast<float>(heard),
+                    cells.width,
+                    block.powers.data());
+        }
+        blocks.push_back(std::move(block));
+    }
+    return blocks;
+}
+
+// The lowest mode of its blocks, by mean shift.
+Row quiet_spectrum(const std::vector<Block>& blocks)
+{
+    const std::size_t width = blocks[0].powers.size();
+    Row means(width, std::numeric_limits<float>::infinity());
+    for (const Block& block : blocks) {
+        lower_to(block.powers, 1 / block.level, means);
+    }
+    // The least of many blocks of noise is about half their mean, and nearly all lie
+    // within three standard deviations above the mean.
+    for (const float reach : { 3.0F, 1.8F, 1.8F }) {
+        Row limits(width);
+        Row sums(width);
+        Row counts(width);
+        add_row(means.data(), reach, static_cast<int>(width), limits.data());
+        for (const Block& block : blocks) {
+            add_those_below(block.powers, 1 / block.level, limits, sums, counts);
+        }
+        for (std::size_t channel = 0; channel < width; ++channel) {
+            means[channel] = sums[channel] / std::max(counts[channel], 1.0F);
+        }
+    }
+    return means;
+}
+
+} // namespace gr::sparsefft
