@@ -204,7 +204,8 @@ private:
     {
         values.store_pairs(d_work.channels + channel);
         if (float* sums = d_work.power_sums) {
-            Row::store(Row::load(sums + channel) + Row::from_lanes(values.power()),
+            const auto powers = Row::from_lanes(values.power());
+            Row::store(d_work.starts_sums ? powers : Row::load(sums + channel) + powers,
                        sums + channel);
         }
     }
@@ -214,7 +215,8 @@ private:
         const std::size_t channel = d_count * Width / 2;
         d_work.channels[channel] = value;
         if (d_work.power_sums != nullptr) {
-            d_work.power_sums[channel] += value.power();
+            float& sum = d_work.power_sums[channel];
+            sum = value.power() + (d_work.starts_sums ? 0 : sum);
         }
     }
 

@@ -24,6 +24,8 @@ struct FrameWork {
     // For 2 * size numbers, aligned to a cache line. It may be complex `samples`
     // themselves.
     float* scratch = nullptr;
+    // The powers take the place of what `power_sums` held.
+    bool starts_sums = false;
 };
 
 // Windows a frame, takes its unscaled forward FFT and sums the powers, in float32. A

@@ -4,6 +4,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 add_layer(signals USES algorithm cpu SOURCES
           announcer.cc
           assignment.cc
+          box_scan.cc
           canceller.cc
           cell_floor.cc
           cells.cc
@@ -17,12 +18,15 @@ add_layer(signals USES algorithm cpu SOURCES
           detector.cc
           doubts.cc
           echoes.cc
-          extents.cc
+          evidence.cc
+          humps.cc
+          messages.cc
           faint_lines.cc
           finding.cc
           floor_shape.cc
           follower.cc
           frame_blocks.cc
+          frame_sums.cc
           frequency_filter.cc
           gating.cc
           handover.cc

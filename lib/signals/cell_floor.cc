@@ -69,10 +69,16 @@ Row higher_of(Row shape, const Row& other)
 // beside the hump, is flatter, and is hardly higher.
 std::optional<Row> shape_at_full_gain(const std::vector<Block>& blocks,
                                       const Row& quietest,
+                                      const Leveller& leveller,
                                       const ShapeFitter& fit)
 {
     constexpr float doubled = 2;
-    const Leveller leveller(quietest);
+    const auto is_loud = [&](const Block& block) {
+        return leveller.reaches(block, doubled);
+    };
+    if (std::none_of(blocks.begin(), blocks.end(), is_loud)) {
+        return {};
+    }
     Row loudness;
     for (const Block& block : blocks) {
         loudness.push_back(leveller.loudness_of(block));
@@ -102,10 +108,9 @@ std::optional<Row> shape_at_full_gain(const std::vector<Block>& blocks,
 }
 
 // Returns whether they differ.
-bool set_rough_levels(std::vector<Block>& blocks, const Row& shape)
+bool set_rough_levels(std::vector<Block>& blocks, const Leveller& leveller)
 {
     constexpr float moving = 1.25F;
-    const Leveller leveller(shape);
     Row levels;
     for (const Block& block : blocks) {
         levels.push_back(leveller.level_of(block));
@@ -144,14 +149,15 @@ void fit_floor(Cells& cells, bool is_audio)
     }
     const ShapeFitter fit(blocks, is_audio, cells.nominal_rate * cells.spacing);
     cells.shape = fit(blocks);
-    if (const std::optional<Row> shape = shape_at_full_gain(blocks, cells.shape, fit)) {
+    if (const std::optional<Row> shape =
+            shape_at_full_gain(blocks, cells.shape, { cells.shape, cells.sums }, fit)) {
         cells.shape = *shape;
     }
     // Where the level moves, the quiet times were merely those of low gain.
-    if (set_rough_levels(blocks, cells.shape)) {
+    if (set_rough_levels(blocks, { cells.shape, cells.sums })) {
         cells.shape = higher_of(fit(blocks), cells.shape);
     }
-    const Leveller leveller(cells.shape);
+    const Leveller leveller(cells.shape, cells.sums);
     for (const Block& block : blocks) {
         leveller.set_levels(block, cells);
     }

@@ -11,6 +11,27 @@ namespace {
 constexpr double next_channel = 4.0 / 9;
 constexpr double next_frame = 1.0 / 36;
 
+// A ready sum of the first of these frames, if they have one level, and how many it
+// holds.
+std::pair<const float*, int> longest_sum(const Cells& cells, Span frames)
+{
+    const FrameSums& sums = cells.sums;
+    const auto suits = [&](int size, int count) {
+        const float* level = &cells.level[frames.first];
+        return frames.first % size == 0 && size <= frames.size() &&
+               frames.first / size < count &&
+               std::all_of(
+                   level + 1, level + size, [&](float next) { return next == *level; });
+    };
+    if (constexpr int size = FrameSums::block_frames; suits(size, sums.block_count())) {
+        return { sums.block(frames.first / size), size };
+    }
+    if (constexpr int size = FrameSums::tile_frames; suits(size, sums.tile_count())) {
+        return { sums.tile(frames.first / size), size };
+    }
+    return { cells.rows[frames.first], 1 };
+}
+
 template <class Weight>
 Profile
 spectrum_of(const Cells& cells, const Box& box, const Boxes& taken, Weight weight_of)
@@ -20,26 +41,31 @@ spectrum_of(const Cells& cells, const Box& box, const Boxes& taken, Weight weigh
     Profile profile{ span, std::vector<Profile::Place>(span.size()) };
     for (const Box& free : remainder(box, taken)) {
         float levels = 0;
-        for (int frame = free.frames.first; frame < free.frames.end; ++frame) {
+        for (int frame = free.frames.first; frame < free.frames.end;) {
+            const auto [row, frames] = longest_sum(cells, { frame, free.frames.end });
             const float weight = weight_of(cells.level[frame]);
-            levels += weight * cells.level[frame];
-            add_row(cells.rows[frame] + free.channels.first,
+            levels += weight * cells.level[frame] * static_cast<float>(frames);
+            add_row(row + free.channels.first,
                     weight,
                     free.channels.size(),
                     &sums[free.channels.first - span.first]);
+            frame += frames;
         }
         for (int channel = free.channels.first; channel < free.channels.end; ++channel) {
             profile[channel].noise += levels * cells.shape[channel];
             profile[channel].looks += static_cast<float>(free.frames.size());
         }
     }
+    float last_count = 0;
+    float looks = 0;
     for (int channel = span.first; channel < span.end; ++channel) {
         Profile::Place& place = profile[channel];
-        const float frames = place.looks;
-        if (frames > 0) {
-            place = { sums[channel - span.first] / frames,
-                      place.noise / frames,
-                      static_cast<float>(looks_in(frames, 1) / channels_per_look) };
+        if (const float count = place.looks; count > 0) {
+            looks = count == last_count
+                        ? looks
+                        : static_cast<float>(looks_in(count, 1) / channels_per_look);
+            last_count = count;
+            place = { sums[channel - span.first] / count, place.noise / count, looks };
         }
     }
     return profile;
@@ -49,6 +75,9 @@ spectrum_of(const Cells& cells, const Box& box, const Boxes& taken, Weight weigh
 
 Boxes remainder(const Box& box, const Boxes& taken)
 {
+    if (box.frames.is_empty() || box.channels.is_empty()) {
+        return {};
+    }
     Boxes pieces{ box };
     for (const Box& hole : taken) {
         if (!hole.meets(box)) {
@@ -103,12 +132,16 @@ Profile Cells::along_time(const Box& box, const Boxes& taken) const
         weights[index] = 1 / shape[box.channels.first + index];
     }
     Profile profile{ box.frames, std::vector<Profile::Place>(box.frames.size()) };
+    std::vector<float> powers(box.frames.size());
     for (const Box& free : remainder(box, taken)) {
+        weighted_sums(&rows[free.frames.first],
+                      free.frames.size(),
+                      free.channels.first,
+                      &weights[free.channels.first - box.channels.first],
+                      free.channels.size(),
+                      powers.data());
         for (int frame = free.frames.first; frame < free.frames.end; ++frame) {
-            profile[frame].power +=
-                weighted_sum(rows[frame] + free.channels.first,
-                             &weights[free.channels.first - box.channels.first],
-                             free.channels.size());
+            profile[frame].power += powers[frame - free.frames.first];
             profile[frame].looks += static_cast<float>(free.channels.size());
         }
     }

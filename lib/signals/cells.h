@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "signals/frame_sums.h"
+
 #include <algorithm>
 #include <vector>
 
@@ -98,6 +100,8 @@ struct Cells {
 
     std::vector<const float*> rows;
     int width = 0;
+    // The search and the floor need them. Profiles are quicker with them.
+    FrameSums sums;
     std::vector<float> level;
     std::vector<float> shape;
     float passband_shape = 0;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/crowds.h"
 
-#include "signals/extents.h"
-#include "signals/seeds.h"
+#include "signals/box_scan.h"
+#include "signals/humps.h"
 
 #include <cmath>
 

@@ -11,12 +11,11 @@ namespace {
 
 using Row = std::vector<float>;
 
-constexpr int block_frames = 16;
-
-bool is_silent(const Cells& cells, int frame)
+bool is_heard(const Cells& cells, int frame)
 {
-    return cells.rows[frame][cells.width / 4] == 0 &&
-           largest_magnitude(cells.rows[frame], cells.width) == 0;
+    const float* groups = cells.sums.groups(frame);
+    return std::any_of(
+        groups, groups + cells.sums.group_count(), [](float sum) { return sum > 0; });
 }
 
 SPARSEFFT_VECTORISED void
@@ -44,26 +43,31 @@ SPARSEFFT_VECTORISED void lower_to(const Row& row, float weight, Row& least)
 
 std::vector<Block> blocks_of(const Cells& cells)
 {
-    const int frames = cells.frames().size();
-    const int count = std::max(frames / block_frames, 1);
+    constexpr int size = FrameSums::block_frames;
+    const int count = std::max(cells.sums.block_count(), 1);
     std::vector<Block> blocks;
     for (int index = 0; index < count; ++index) {
-        Block block{ { index * frames / count, (index + 1) * frames / count },
-                     Row(cells.width) };
+        const Span frames{ index * size,
+                           index + 1 < count ? (index + 1) * size : cells.frames().end };
         int heard = 0;
-        for (int frame = block.frames.first; frame < block.frames.end; ++frame) {
-            heard += is_silent(cells, frame) ? 0 : 1;
+        for (int frame = frames.first; frame < frames.end; ++frame) {
+            heard += is_heard(cells, frame) ? 1 : 0;
         }
         if (heard == 0) {
             continue;
         }
-        for (int frame = block.frames.first; frame < block.frames.end; ++frame) {
-            add_row(cells.rows[frame],
-                    1.0F / static_cast<float>(heard),
-                    cells.width,
-                    block.powers.data());
+        Row powers(cells.width);
+        const float weight = 1.0F / static_cast<float>(heard);
+        int frame = frames.first;
+        if (frames.size() >= size) {
+            add_row(cells.sums.block(index), weight, cells.width, powers.data());
+            frame += size;
         }
-        blocks.push_back(std::move(block));
+        for (; frame < frames.end; ++frame) {
+            add_row(cells.rows[frame], weight, cells.width, powers.data());
+        }
+        Row groups = cells.sums.groups_of(powers.data());
+        blocks.push_back({ frames, std::move(powers), std::move(groups) });
     }
     return blocks;
 }

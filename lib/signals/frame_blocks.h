@@ -14,6 +14,8 @@ inline constexpr float rounding = 1e-12F;
 struct Block {
     Span frames;
     std::vector<float> powers;
+    // Their sums, as in FrameSums.
+    std::vector<float> groups;
     float level = 1;
 };
 

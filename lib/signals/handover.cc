@@ -2,9 +2,11 @@
 #include "signals/handover.h"
 
 #include "signals/correlation.h"
+#include "signals/humps.h"
 #include "signals/row_sums.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace gr::sparsefft {
 namespace {
@@ -122,6 +124,7 @@ std::optional<Transfer> transfer(const Profile& on, const Profile& off, Span ban
 std::vector<int> frames_near_runs(const Message& message, const Profile& envelope)
 {
     std::vector<int> frames;
+    frames.reserve(message.frames.size());
     auto gap = message.gaps.begin();
     for (int frame = message.frames.first + 1; frame + 1 < message.frames.end; ++frame) {
         while (gap != message.gaps.end() && gap->end <= frame) {
@@ -146,18 +149,24 @@ std::optional<Handover> handover_within(const Cells& cells,
                                         const Boxes& taken)
 {
     const std::vector<int> frames = frames_near_runs(message, envelope);
-    std::vector<float> own;
-    float mean = 0;
-    for (const int frame : frames) {
-        own.push_back(envelope[frame].power);
-        mean += own.back() / static_cast<float>(frames.size());
-    }
+    std::vector<float> own(frames.size());
+    std::transform(frames.begin(), frames.end(), own.begin(), [&](int frame) {
+        return envelope[frame].power;
+    });
+    const float mean =
+        std::accumulate(own.begin(), own.end(), 0.0F) / static_cast<float>(frames.size());
     std::vector<int> high;
     std::vector<int> low;
+    double high_excess = 0;
+    double low_excess = 0;
     for (const int frame : frames) {
-        (envelope[frame].power > mean ? high : low).push_back(frame);
+        const bool is_high = envelope[frame].power > mean;
+        (is_high ? high : low).push_back(frame);
+        (is_high ? high_excess : low_excess) += envelope[frame].excess();
     }
-    if (frames.size() < least_frames_within || high.empty() || low.empty()) {
+    if (frames.size() < least_frames_within || high.empty() || low.empty() ||
+        uneven * low_excess / static_cast<double>(low.size()) >
+            (uneven - 1) * high_excess / static_cast<double>(high.size())) {
         return {};
     }
     const std::optional<Transfer> found =

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "signals/extents.h"
+#include "signals/messages.h"
 
 #include <optional>
 

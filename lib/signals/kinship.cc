@@ -2,7 +2,7 @@
 #include "signals/kinship.h"
 
 #include "signals/correlation.h"
-#include "signals/extents.h"
+#include "signals/evidence.h"
 
 #include <cmath>
 
@@ -236,11 +236,16 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
     // Averaged over its own width, the nulls between sidelobes fill up. The gap to a
     // neighbour does not.
     const double own = std::min(spectrum.mean_excess(mine), part.power / mine.size());
-    const int step = (theirs.first > mine.first ? 1 : -1) * (mine.size() / 8 + 1);
-    for (Span slid = mine; slid.shared(theirs) <= 0;
+    const int gap = -mine.shared(theirs);
+    const int width =
+        3 * gap > mine.size() ? std::min(mine.size(), std::max(gap / 2, 2)) : mine.size();
+    const int step = (theirs.first > mine.first ? 1 : -1) * (width / 8 + 1);
+    const int first = step > 0 ? mine.end - width : mine.first;
+    for (Span slid{ first, first + width }; slid.shared(theirs) <= 0;
          slid = { slid.first + step, slid.end + step }) {
-        const Profile::Place& place = spectrum[slid.within(spectrum.span).first];
-        const double chance = 2 * place.noise / std::sqrt(place.looks * mine.size());
+        const Profile::Place& place = spectrum[slid.first];
+        const double chance =
+            2 * place.noise / std::sqrt(place.looks * static_cast<float>(width));
         if (spectrum.mean_excess(slid) < own / 2 - std::min(chance, own / 4)) {
             return false;
         }

@@ -12,26 +12,28 @@ namespace gr::sparsefft {
 class Leveller
 {
 public:
-    explicit Leveller(const std::vector<float>& shape);
+    Leveller(const std::vector<float>& shape, const FrameSums& sums);
 
     float level_of(const Block& block) const;
     // What a fifth of the band reaches, whatever is in it.
     float loudness_of(const Block& block) const;
+    // A quick test of that.
+    bool reaches(const Block& block, float loudness) const;
     // For each of the block's frames.
     void set_levels(const Block& block, Cells& cells) const;
 
 private:
     struct Free {
-        // The first channel of each group.
-        std::vector<int> firsts;
+        // Each group's share of the level.
+        std::vector<float> weights;
+        int groups = 0;
         float level = 0;
     };
 
-    std::vector<float> levels_of(const Block& block,
-                                 const std::vector<int>& firsts) const;
-    Free free_groups(const Block& block, const std::vector<int>& firsts) const;
+    Free free_among(const Block& block, const std::vector<int>& groups) const;
 
     int d_size;
+    // Of each group's sum.
     std::vector<float> d_inverse;
     std::vector<int> d_passed;
     std::vector<int> d_stopped;

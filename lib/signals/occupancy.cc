@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/occupancy.h"
 
-#include "signals/extents.h"
+#include "signals/humps.h"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/parts.h"
 
-#include "signals/extents.h"
 #include "signals/handover.h"
+#include "signals/humps.h"
 #include "signals/quantile.h"
 #include "signals/seeds.h"
 
@@ -45,7 +45,7 @@ public:
     // the signal has only moved.
     std::optional<Part> grow(const Box& seed)
     {
-        d_part = { seed };
+        d_part.box = seed;
         if (!fit_channels()) {
             return {};
         }
@@ -65,10 +65,28 @@ public:
                 return {};
             }
         }
+        fit_skirts();
         return weigh() ? std::optional(d_part) : std::nullopt;
     }
 
+    // Of the part that was grown, as far as its skirts go.
+    const Profile& spectrum() const { return d_spectrum; }
+
 private:
+    void fit_skirts()
+    {
+        const Box& box = d_part.box;
+        for (;;) {
+            d_part.skirts = with_skirts(d_spectrum, box.channels);
+            if (holds(d_spectrum.span, d_part.skirts.widened(2), d_cells.channels())) {
+                return;
+            }
+            const Span seen = d_spectrum.span.widened(d_spectrum.span.size())
+                                  .within(d_cells.channels());
+            d_spectrum = d_cells.along_frequency({ box.frames, seen }, d_taken);
+        }
+    }
+
     bool follow_power()
     {
         Box& box = d_part.box;
@@ -125,7 +143,7 @@ private:
     bool fit_frames()
     {
         Box& box = d_part.box;
-        for (int margin = 64 + box.frames.size() / 4;; margin *= 8) {
+        for (int margin = 64 + box.frames.size() / 4;; margin *= 32) {
             const Span seen = box.frames.widened(margin).within(d_cells.frames());
             d_envelope = d_cells.along_time({ seen, box.channels }, d_left_out);
             const Level level = level_in(d_envelope, box.frames);
@@ -270,17 +288,23 @@ std::vector<Part> find_parts(const Cells& cells, Boxes taken)
     std::vector<Part> parts;
     // Seeds that were used, or came to nothing.
     Boxes spent = taken;
+    Boxes shaded;
 
     const auto grow_all = [&](const Boxes& seeds) {
         const auto known = static_cast<std::ptrdiff_t>(spent.size());
+        shaded.clear();
         for (const Box& seed : seeds) {
             const auto meets_seed = [&](const Box& box) { return box.meets(seed); };
             if (parts.size() == most_parts ||
-                std::any_of(spent.begin() + known, spent.end(), meets_seed)) {
+                std::any_of(spent.begin() + known, spent.end(), meets_seed) ||
+                std::any_of(shaded.begin(), shaded.end(), meets_seed)) {
                 continue;
             }
-            const std::optional<Part> part = Grower(cells, taken).grow(seed);
+            Grower grower(cells, taken);
+            const std::optional<Part> part = grower.grow(seed);
             if (part && !part->is_floor) {
+                finder.shade({ part->box.frames, part->skirts }, grower.spectrum());
+                shaded.push_back({ part->box.frames, part->skirts });
                 parts.push_back(*part);
                 taken.push_back(claim_of(*part));
             }
@@ -289,7 +313,12 @@ std::vector<Part> find_parts(const Cells& cells, Boxes taken)
         }
         return spent.begin() + known != spent.end();
     };
+    for (int round = 0; round < most_rounds && grow_all(finder.strong_seeds()); ++round) {
+    }
     for (int round = 0; round < most_rounds && grow_all(finder.seeds()); ++round) {
+    }
+    for (const Part& part : parts) {
+        spent.push_back({ part.box.frames, part.skirts });
     }
     grow_all(finder.brief_seeds(spent));
     return parts;

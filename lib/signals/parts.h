@@ -11,6 +11,8 @@ namespace gr::sparsefft {
 // more: the tones of FSK, its sidebands, its key clicks.
 struct Part {
     Box box;
+    // Its channels, with the skirts beside them.
+    Span skirts;
     // As in a Message.
     int hold = 0;
     // Its power over the floor in full scale: the mean, and that while it is on.

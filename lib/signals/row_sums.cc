@@ -4,6 +4,7 @@
 #include "core/vector_code.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -26,6 +27,19 @@ SPARSEFFT_INLINE float from_bits(std::int32_t bits)
     return value;
 }
 
+template <std::ptrdiff_t Size>
+SPARSEFFT_INLINE void add_groups_of(const float* row, int groups, float* out)
+{
+    SPARSEFFT_INDEPENDENT
+    for (std::ptrdiff_t group = 0; group < groups; ++group) {
+        float sum = 0;
+        for (std::ptrdiff_t index = 0; index < Size; ++index) {
+            sum += row[group * Size + index];
+        }
+        out[group] = sum;
+    }
+}
+
 } // namespace
 
 SPARSEFFT_VECTORISED void add_row(const float* row, float weight, int count, float* sums)
@@ -45,21 +59,78 @@ SPARSEFFT_VECTORISED float weighted_sum(const float* row, const float* weights, 
     return sum;
 }
 
-SPARSEFFT_VECTORISED void add_pairs(const float* row, int pairs, float* out)
+SPARSEFFT_VECTORISED void weighted_sums(const float* const* rows,
+                                        int row_count,
+                                        int first,
+                                        const float* weights,
+                                        int count,
+                                        float* out)
 {
-    SPARSEFFT_INDEPENDENT
-    for (std::ptrdiff_t index = 0; index < pairs; ++index) {
-        out[index] = row[2 * index] + row[2 * index + 1];
+    // Rows lie a page apart, where the processor does not look ahead by itself.
+    constexpr int rows_ahead = 12;
+    constexpr int line_floats = 16;
+    for (int row = 0; row < row_count; ++row) {
+        const float* later = rows[std::min(row + rows_ahead, row_count - 1)] + first;
+        for (int index = 0; index < count; index += line_floats) {
+            __builtin_prefetch(later + index);
+        }
+        __builtin_prefetch(later + count - 1);
+        const float* values = rows[row] + first;
+        float sum = 0;
+        for (int index = 0; index < count; ++index) {
+            sum += values[index] * weights[index];
+        }
+        out[row] = sum;
     }
 }
 
-SPARSEFFT_VECTORISED float largest_pair(const float* row, int count)
+SPARSEFFT_VECTORISED void
+multiply(const float* row, const float* weights, float scale, int count, float* out)
 {
-    std::int32_t largest = 0;
-    for (int index = 0; index + 1 < count; ++index) {
-        largest = std::max(largest, bits_of_magnitude(row[index] + row[index + 1]));
+    SPARSEFFT_INDEPENDENT
+    for (int index = 0; index < count; ++index) {
+        out[index] = row[index] * weights[index] * scale;
     }
-    return from_bits(largest);
+}
+
+SPARSEFFT_VECTORISED void
+add_two(const float* row, const float* other, int count, float* out)
+{
+    SPARSEFFT_INDEPENDENT
+    for (int index = 0; index < count; ++index) {
+        out[index] = row[index] + other[index];
+    }
+}
+
+SPARSEFFT_VECTORISED void add_eight(const float* const* rows, int count, float* out)
+{
+    std::array<const float*, 8> held{};
+    std::copy_n(rows, held.size(), held.begin());
+    SPARSEFFT_INDEPENDENT
+    for (int index = 0; index < count; ++index) {
+        float sum = 0;
+        SPARSEFFT_UNROLLED
+        for (const float* row : held) {
+            sum += row[index];
+        }
+        out[index] = sum;
+    }
+}
+
+SPARSEFFT_VECTORISED void add_groups(const float* row, int size, int groups, float* out)
+{
+    switch (size) {
+    case 4:
+        return add_groups_of<4>(row, groups, out);
+    case 8:
+        return add_groups_of<8>(row, groups, out);
+    case 16:
+        return add_groups_of<16>(row, groups, out);
+    case 32:
+        return add_groups_of<32>(row, groups, out);
+    default:
+        return add_groups_of<largest_group_size>(row, groups, out);
+    }
 }
 
 SPARSEFFT_VECTORISED float largest_magnitude(const float* values, int count)

@@ -1,16 +1,28 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-// The loops that pass over every cell of a spectrogram.
+// The loops that pass over every cell of a spectrogram. No output may overlap an input.
 namespace gr::sparsefft {
+
+inline constexpr int largest_group_size = 64;
 
 // sums += weight * row
 void add_row(const float* row, float weight, int count, float* sums);
+// out = scale * row * weights
+void multiply(const float* row, const float* weights, float scale, int count, float* out);
+void add_two(const float* row, const float* other, int count, float* out);
+void add_eight(const float* const* rows, int count, float* out);
+// Of `size` neighbours each, a power of two from 4.
+void add_groups(const float* row, int size, int groups, float* out);
+
 float weighted_sum(const float* row, const float* weights, int count);
-// out[i] = row[2 i] + row[2 i + 1]. `out` may not overlap `row`.
-void add_pairs(const float* row, int pairs, float* out);
-// The largest sum of two neighbours.
-float largest_pair(const float* row, int count);
+// The same of `count` channels from `first` on, in each of the rows.
+void weighted_sums(const float* const* rows,
+                   int row_count,
+                   int first,
+                   const float* weights,
+                   int count,
+                   float* out);
 float largest_magnitude(const float* values, int count);
 
 } // namespace gr::sparsefft

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "signals/cells.h"
+#include "signals/box_scan.h"
 
 #include <vector>
 
 namespace gr::sparsefft {
 
-// The mean power, over the floor, that noise reaches in one of 10^11 sums of so many
-// looks.
-double cfar_threshold(double looks);
-
-// Finds boxes that hold more than noise, among boxes of every length and width.
+// Finds boxes that hold more than noise. Each list has the densest first. A signal gives
+// many, and may hide others until it is removed.
 class SeedFinder
 {
 public:
@@ -19,17 +16,30 @@ public:
 
     // Leaves these cells out from now on.
     void remove(const Box& box);
-    // The densest first. A signal gives many, and may hide others until it is removed.
+    // Expects this signal from now on, and a good deal more, in these cells.
+    void shade(const Box& box, const Profile& spectrum);
+
+    // Among the smallest boxes alone, which is quick and finds all that is strong.
+    Boxes strong_seeds() const;
+    // Among boxes of every length and width.
     Boxes seeds() const;
     // Those that are too brief to stand out among more frames.
     Boxes brief_seeds(const Boxes& taken) const;
 
 private:
+    float* row(int index)
+    {
+        return &d_tiles[static_cast<std::size_t>(index) * d_cells.width];
+    }
+    const float* row(int index) const
+    {
+        return &d_tiles[static_cast<std::size_t>(index) * d_cells.width];
+    }
+
     const Cells& d_cells;
-    std::vector<float> d_inverse_shape;
+    int d_rows;
     // Means over the floor, of a few frames each.
-    std::vector<float> d_base;
-    int d_base_rows;
+    Buffer<float> d_tiles;
 };
 
 } // namespace gr::sparsefft

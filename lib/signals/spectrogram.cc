@@ -3,6 +3,8 @@
 
 #include "signals/quantile.h"
 
+#include <sys/mman.h>
+
 #include <cmath>
 
 namespace gr::sparsefft {
@@ -24,6 +26,29 @@ int frame_size_at(double rate)
 {
     const double size = std::exp2(std::round(std::log2(rate / channel_hz)));
     return static_cast<int>(std::clamp<double>(size, smallest_frame, largest_frame));
+}
+
+// Faults on small pages would take a twentieth of the time for a few seconds of samples.
+template <class Value>
+void prefer_huge_pages([[maybe_unused]] Buffer<Value>& buffer)
+{
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t huge_page_bytes = std::size_t{ 2 } << 20U;
+    void* first = buffer.data();
+    std::size_t bytes = buffer.size() * sizeof(Value);
+    if (std::align(huge_page_bytes, huge_page_bytes, first, bytes) != nullptr) {
+        madvise(first, bytes - bytes % huge_page_bytes, MADV_HUGEPAGE);
+    }
+#endif
+}
+
+template <class Value>
+void fetch_for_writing(const Value* values, std::size_t count)
+{
+    for (std::size_t index = 0; index < count;
+         index += cache_line_bytes / sizeof(Value)) {
+        __builtin_prefetch(values + index, 1, 2);
+    }
 }
 
 } // namespace
@@ -63,7 +88,7 @@ std::vector<float> unit_hann(int size)
 Spectrogram::Spectrogram(const Framing& framing)
     : d_framing(framing),
       d_fft(framing.size),
-      d_window(unit_hann(framing.size)),
+      d_window(framing.size),
       // The padding keeps a channel's frames out of one set of the cache.
       d_stride(framing.channels() + cache_line_bytes / sizeof(float)),
       d_scratch(2 * static_cast<std::size_t>(framing.size)),
@@ -71,10 +96,15 @@ Spectrogram::Spectrogram(const Framing& framing)
       d_powers(d_stride * framing.window_frames),
       d_is_clipped(framing.window_frames)
 {
+    prefer_huge_pages(d_values);
+    prefer_huge_pages(d_powers);
     // A cosine counts by its peak. Turning by half a cycle a sample puts the negative
     // frequencies first.
-    for (std::size_t index = 0; index < d_window.size(); ++index) {
-        d_window[index] *= framing.is_real ? 2.0F : index % 2 == 0 ? 1.0F : -1.0F;
+    const std::vector<float> hann = unit_hann(framing.size);
+    for (std::size_t index = 0; index < hann.size(); ++index) {
+        d_window[index] = hann[index] * (framing.is_real  ? 2.0F
+                                         : index % 2 == 0 ? 1.0F
+                                                          : -1.0F);
     }
 }
 
@@ -83,14 +113,17 @@ void Spectrogram::add_frame(const float* samples, const float* upcoming)
     const std::size_t place = slot(d_count++);
     std::complex<float>* values = &d_values[place * d_stride];
     float* powers = &d_powers[place * d_stride];
-    std::fill_n(powers, d_stride, 0.0F);
+    // The transform writes in strides, for which the processor would wait line by line.
+    fetch_for_writing(&d_values[slot(d_count) * d_stride], d_stride);
+    fetch_for_writing(&d_powers[slot(d_count) * d_stride], d_stride);
     d_fft.run({ samples,
                 d_framing.is_real,
                 d_window.data(),
                 reinterpret_cast<Phasor<float>*>(values),
                 powers,
                 upcoming,
-                d_scratch.data() });
+                d_scratch.data(),
+                true });
 
     const int count = d_framing.size * (d_framing.is_real ? 1 : 2);
     const int skipped = d_framing.overlaps() ? count / 4 : 0;
@@ -149,6 +182,7 @@ Cells Spectrogram::latest(int frames)
         }
         cells.rows.push_back(powers);
     }
+    cells.sums = FrameSums(cells.rows, cells.width);
     return cells;
 }
 

@@ -73,7 +73,7 @@ private:
 
     Framing d_framing;
     cpu::LaneFft d_fft;
-    std::vector<float> d_window;
+    Buffer<float> d_window;
     std::size_t d_stride;
     Buffer<float> d_scratch;
     Buffer<std::complex<float>> d_values;

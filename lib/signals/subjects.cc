@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/subjects.h"
 
-#include "signals/extents.h"
+#include "signals/messages.h"
 
 namespace gr::sparsefft {
 namespace {
@@ -36,6 +36,10 @@ Boxes claims_of_others(const std::vector<Part>& parts, const Family& family)
              index < head ? Boxes{ claim } : remainder(claim, { own })) {
             claims.push_back(piece);
         }
+        for (const Box& piece :
+             remainder({ claim.frames, parts[index].skirts }, { claim, own })) {
+            claims.push_back(piece);
+        }
     }
     return claims;
 }
@@ -48,8 +52,9 @@ Subject subject_of(const std::vector<Part>& parts, const Family& family)
     subject.box = family.box;
     subject.channels = family.box.channels;
     for (const std::size_t member : family.members) {
-        subject.claims.push_back(claim_of(parts[member]));
-        subject.channels = subject.channels.hull(parts[member].box.channels);
+        subject.claims.push_back(
+            Box{ parts[member].box.frames, parts[member].skirts }.widened(1));
+        subject.channels = subject.channels.hull(parts[member].skirts);
     }
     for (const std::size_t echo : family.echoes) {
         subject.echoes.push_back(claim_of(parts[echo]));

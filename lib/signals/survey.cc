@@ -3,7 +3,7 @@
 
 #include "signals/cell_floor.h"
 #include "signals/crowds.h"
-#include "signals/extents.h"
+#include "signals/humps.h"
 #include "signals/receiver_faults.h"
 
 #include <cmath>
@@ -239,11 +239,12 @@ private:
                 others.push_back(entry.subject.box);
             }
         }
-        const CloseUp close =
+        CloseUp close =
             d_magnifier.close_up(d_spectrogram,
                                  d_cells,
                                  d_cells.clipped({ d_cells.frames(), band.widened(1) }),
                                  largest_zoom);
+        close.cells.sums = FrameSums(close.cells.rows, close.cells.width);
         const Cells& fine = close.cells;
         const Edges all = edges_of(d_cells, d_cells.frames());
         for (const Subject& subject : crowd_in(fine, in_close_up(others, close))) {

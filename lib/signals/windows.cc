@@ -2,8 +2,8 @@
 #include "signals/windows.h"
 
 #include "algorithm/line.h"
+#include "signals/box_scan.h"
 #include "signals/echoes.h"
-#include "signals/seeds.h"
 
 #include <cmath>
 #include <limits>
@@ -142,8 +142,10 @@ void Windows::end(std::uint64_t samples)
     }
     const double end =
         d_stretch.seconds + static_cast<double>(samples) / d_stretch.sample_rate;
-    // It reaches back for a whole window, which knows the floor better.
-    close_window(std::min<std::int64_t>(count, framing().window_frames), end, end);
+    // It reaches back for enough to know the floor.
+    const std::int64_t frames =
+        std::max<std::int64_t>(count - d_first_frame, framing().window_frames / 2);
+    close_window(std::min(count, frames), end, end);
     Survey& found = d_windows.back().survey;
     for (Finding& finding : found.findings) {
         if (finding.glimpse.end == found.end) {
