@@ -15,6 +15,7 @@ add_layer(signals USES algorithm cpu SOURCES
           converter.cc
           correlation.cc
           crowds.cc
+          cutout.cc
           detector.cc
           doubts.cc
           echoes.cc
@@ -40,6 +41,7 @@ add_layer(signals USES algorithm cpu SOURCES
           log_writer.cc
           look_queue.cc
           magnifier.cc
+          measured_spectrum.cc
           occupancy.cc
           parts.cc
           rebuilt_lines.cc
@@ -52,6 +54,7 @@ add_layer(signals USES algorithm cpu SOURCES
           subjects.cc
           survey.cc
           track.cc
+          track_curve.cc
           track_sums.cc
           tracker.cc
           welch_average.cc

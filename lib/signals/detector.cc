@@ -47,6 +47,11 @@ public:
     void begin(const Stretch& stretch)
     {
         close_stretch();
+        if (stretch.center_freq != d_stretch.center_freq ||
+            stretch.sample_rate != d_stretch.sample_rate) {
+            d_recent_sum = {};
+        }
+        d_stretch = stretch;
         const Framing framing(stretch.sample_rate, d_setting.is_real, d_config.min_burst);
         if (d_windows &&
             (d_config.min_burst == 0 || !(d_windows->framing() == framing))) {
@@ -159,9 +164,30 @@ public:
         return d_clipped_before + (d_windows ? d_windows->clipped_frames() : 0);
     }
 
+    MeasuredSpectrum recent_spectrum()
+    {
+        sum_powers();
+        return std::exchange(d_recent_sum, {}).spectrum();
+    }
+
+    MeasuredSpectrum total_spectrum()
+    {
+        sum_powers();
+        return d_total_sum.spectrum();
+    }
+
     Announcer announcer;
 
 private:
+    void sum_powers()
+    {
+        if (d_windows) {
+            d_recent_sum.add(d_windows->powers(), d_stretch, d_setting.is_real);
+            d_total_sum.add(d_windows->powers(), d_stretch, d_setting.is_real);
+            d_windows->powers().clear();
+        }
+    }
+
     bool sums_faint_lines() const { return d_faint_lines && d_windows; }
 
     void check(SampleType type) const
@@ -195,6 +221,7 @@ private:
                 d_faint_lines->finish();
             }
             collect();
+            sum_powers();
         }
         d_queues.back().close(d_queues.back().stretch().first_sample + d_fed);
     }
@@ -250,8 +277,11 @@ private:
     std::optional<FaintLines> d_faint_lines;
     std::deque<LookQueue> d_queues;
     Tracker d_tracker;
+    SpectrumSum d_recent_sum;
+    SpectrumSum d_total_sum;
 
     // Of the latest stretch.
+    Stretch d_stretch;
     bool d_is_open = false;
     std::uint64_t d_fed = 0;
     std::uint64_t d_chunks_from = 0;
@@ -298,6 +328,8 @@ void Detector::select(const Selection& selection)
 }
 
 std::vector<TrackEvent> Detector::events() { return d_impl->announcer.events(); }
+MeasuredSpectrum Detector::recent_spectrum() { return d_impl->recent_spectrum(); }
+MeasuredSpectrum Detector::total_spectrum() { return d_impl->total_spectrum(); }
 double Detector::reached_snr_db() const { return d_impl->reached_snr_db(); }
 
 std::optional<std::uint64_t> Detector::shortest_burst() const

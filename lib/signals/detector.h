@@ -2,6 +2,7 @@
 #pragma once
 
 #include "signals/chunk_spectrum.h"
+#include "signals/measured_spectrum.h"
 #include "signals/stretch.h"
 #include "signals/track_event.h"
 
@@ -53,6 +54,12 @@ public:
 
     // What has happened since the last call.
     std::vector<TrackEvent> events();
+
+    // Of the frames at the latest tuning that were read since the last call. Both are
+    // empty with a `min_burst` of 0, which reads none.
+    MeasuredSpectrum recent_spectrum();
+    // Of all frames since the last change of rate, over all that the tunings cover.
+    MeasuredSpectrum total_spectrum();
 
     // The weakest lasting line that is sure to have been found so far, over the noise.
     // The engine's plan may reach further.

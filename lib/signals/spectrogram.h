@@ -53,6 +53,8 @@ public:
     // `upcoming` is the next frame's new half, or null.
     void add_frame(const float* samples, const float* upcoming);
     std::int64_t frame_count() const { return d_count; }
+    // Of the frame that was just added, with any offset at 0 Hz still in them.
+    const float* newest_powers() const { return &d_powers[slot(d_count - 1) * d_stride]; }
     std::uint64_t clipped_frames() const { return d_clipped_frames; }
 
     // The latest `frames` frames, without a floor, and less a steady offset at 0 Hz. The

@@ -189,6 +189,7 @@ void Track::settle(double time)
     auto piece = d_open.begin();
     for (; piece != d_open.end() && piece->glimpse.end <= time; ++piece) {
         take_into(d_settled, *piece);
+        d_settled_curve.add(piece->glimpse, piece->own_seconds);
     }
     d_open.erase(d_open.begin(), piece);
 }
@@ -209,6 +210,7 @@ void Track::absorb(const Track& other)
     } else if (other.d_settled) {
         d_settled = other.d_settled;
     }
+    d_settled_curve.add(other.d_settled_curve);
     for (const Piece& piece : other.d_open) {
         insert(piece);
     }
@@ -251,6 +253,11 @@ TrackEvent Track::summary() const
     event.sample_count =
         std::max(d_sample_end, event.sample_start + 1) - event.sample_start;
     d_state.sums.describe(event);
+    TrackCurve curve = d_settled_curve;
+    for (const Piece& piece : d_open) {
+        curve.add(piece.glimpse, piece.own_seconds);
+    }
+    event.curve = curve.points();
     return event;
 }
 

@@ -3,6 +3,7 @@
 
 #include "signals/frequency_filter.h"
 #include "signals/look.h"
+#include "signals/track_curve.h"
 #include "signals/track_event.h"
 #include "signals/track_sums.h"
 
@@ -82,6 +83,7 @@ private:
     std::optional<State> d_settled;
     State d_state;
     std::vector<Piece> d_open;
+    TrackCurve d_settled_curve;
 };
 
 // How far a measured time may lie from this glimpse's start or end, and still be the

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "signals/artefact.h"
+#include "signals/track_point.h"
 
 #include <cstdint>
+#include <vector>
 
 namespace gr::sparsefft {
 
@@ -37,6 +39,8 @@ struct TrackEvent {
     // Only from a detector: what appeared under this id was a part of another signal, and
     // will not end. `has_ended` is then false.
     bool is_withdrawn = false;
+    // Its frequency and power against time.
+    std::vector<TrackPoint> curve;
 };
 
 // The value of the key `event`.

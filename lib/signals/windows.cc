@@ -29,6 +29,7 @@ void move_start(Glimpse& glimpse, double start)
 Windows::Windows(const Framing& framing, bool previews)
     : d_spectrogram(framing),
       d_framer(framing),
+      d_powers(framing.channels()),
       d_preview_frames(
           previews ? std::llround(std::ceil(preview_seconds * framing.nominal_rate /
                                             static_cast<double>(framing.hop)))
@@ -76,6 +77,7 @@ void Windows::feed(const float* samples, std::int64_t count)
 void Windows::add_frame(const float* samples, const float* upcoming)
 {
     d_spectrogram.add_frame(samples, upcoming);
+    d_powers.add_frame(d_spectrogram.newest_powers());
     const std::int64_t count = d_spectrogram.frame_count();
     const std::int64_t whole = framing().window_frames;
     if (count == d_first_frame + whole) {

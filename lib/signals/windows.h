@@ -2,6 +2,7 @@
 #pragma once
 
 #include "signals/framer.h"
+#include "signals/measured_spectrum.h"
 #include "signals/survey.h"
 
 #include <vector>
@@ -28,6 +29,8 @@ public:
 
     const Framing& framing() const { return d_spectrogram.framing(); }
     Framer& framer() { return d_framer; }
+    // Every frame is added to them once.
+    ChannelPowers& powers() { return d_powers; }
     std::uint64_t clipped_frames() const { return d_spectrogram.clipped_frames(); }
 
     // The weakest line, over all the noise, that this stretch's windows are sure to find.
@@ -50,6 +53,7 @@ private:
     Spectrogram d_spectrogram;
     Magnifier d_magnifier;
     Framer d_framer;
+    ChannelPowers d_powers;
     std::int64_t d_preview_frames;
 
     Stretch d_stretch;
