@@ -393,7 +393,8 @@ void assign(const Look& look,
     }
     std::stable_sort(
         glimpses.begin(), glimpses.end(), [](const auto& one, const auto& other) {
-            return one.start < other.start;
+            return std::tie(one.start, one.frequency) <
+                   std::tie(other.start, other.frequency);
         });
     for (auto first = glimpses.begin(); first != glimpses.end();) {
         double moment = first->middle();

@@ -123,6 +123,38 @@ bool set_rough_levels(std::vector<Block>& blocks, const Leveller& leveller)
     return *high > moving * *low;
 }
 
+// An FM receiver without a carrier hisses from 0 Hz up, far louder than with one, and in
+// another shape. The level then follows that hiss.
+void raise_to_hiss(const std::vector<Block>& blocks, Cells& cells)
+{
+    constexpr double voice_hz = 2500;
+    constexpr int least_channels = 6;
+    constexpr float louder = 4;
+    const auto end = static_cast<int>(voice_hz / (cells.nominal_rate * cells.spacing));
+    if (end < least_channels || end > cells.width) {
+        return;
+    }
+    const Row general = cells.level;
+    for (const Block& block : blocks) {
+        Row levels(end);
+        std::transform(block.powers.begin(),
+                       block.powers.begin() + end,
+                       cells.shape.begin(),
+                       levels.begin(),
+                       std::divides());
+        if (*std::min_element(levels.begin() + 1, levels.end()) <
+            louder * general[block.frames.first]) {
+            continue;
+        }
+        const float hiss = quantile(levels, 0.8);
+        const Span near =
+            block.frames.widened(block.frames.size() / 2).within(cells.frames());
+        for (int frame = near.first; frame < near.end; ++frame) {
+            cells.level[frame] = std::max(cells.level[frame], hiss);
+        }
+    }
+}
+
 void set_limits(Cells& cells)
 {
     // Noise of under a third of a step does not dither the converter. Its error is then
@@ -160,6 +192,9 @@ void fit_floor(Cells& cells, bool is_audio)
     const Leveller leveller(cells.shape, cells.sums);
     for (const Block& block : blocks) {
         leveller.set_levels(block, cells);
+    }
+    if (is_audio) {
+        raise_to_hiss(blocks, cells);
     }
     set_limits(cells);
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr double frequency_contrast = 300;
 // A gap of under an eighth of a hump's width, as OFDM's empty subcarrier, is no valley.
 constexpr int notches_in_a_hump = 8;
-constexpr double valley_depth = 4;
+constexpr double valley_depth = 2.5;
 
 // A spectrum's excess, averaged over enough channels to tell a valley from chance.
 class Smoothed

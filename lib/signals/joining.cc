@@ -123,7 +123,9 @@ private:
         const Tie weaker = lead > spill || !lasts_as_long ? Tie::spill : Tie::sideband;
 
         if (is_during && (lead > (lasts_as_long || touches ? 1 : sidelobe)) &&
-            d_kinship.is_skirt(part, other)) {
+            d_kinship.is_skirt(part, other) &&
+            (lead > negligible / 5 || d_kinship.has_an_edge(family.box.frames) ||
+             !d_kinship.stands_alone(part, other))) {
             return weaker;
         }
         // A weak part's edges are uncertain, and a preamble may spill less than the rest.
@@ -170,16 +172,14 @@ private:
         }
     }
 
-    // The receiver's products must not count as a transmission's width.
-    bool stays_apart(const Part& part, Artefact artefact, const Family& family) const
+    // It would pass for a sideband, and count in the transmission's width.
+    bool
+    is_strong_product(const Part& part, Artefact artefact, const Family& family) const
     {
         const Span band = family.box.channels;
-        const bool is_strong_product =
-            artefact == Artefact::overload &&
-            -band.shared(part.box.channels) > band.size() &&
-            negligible * part.level > d_parts[family.members[0]].level;
-        return family.artefact != artefact &&
-               (artefact == Artefact::image || is_strong_product);
+        return artefact == Artefact::overload && family.artefact != artefact &&
+               -band.shared(part.box.channels) > band.size() &&
+               negligible * part.level > d_parts[family.members[0]].level;
     }
 
     void place(std::size_t index)
@@ -200,10 +200,16 @@ private:
         for (const auto& [member, place] : near) {
             Family& family = d_families[place];
             if (family.members.empty() || &family == home ||
-                stays_apart(part, artefact, family)) {
+                is_strong_product(part, artefact, family)) {
                 continue;
             }
-            const Tie found = tie(index, member, family);
+            Tie found = tie(index, member, family);
+            if (artefact == Artefact::image && family.artefact != artefact) {
+                // Sidelobes may mimic an image, and an image must not widen its cause.
+                const bool is_skirt =
+                    found != Tie::none && d_kinship.is_skirt(part, d_parts[member]);
+                found = is_skirt ? Tie::spill : Tie::none;
+            }
             if (found == Tie::none || (home != nullptr && is_spill(found))) {
                 continue;
             }

@@ -237,20 +237,42 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
     // neighbour does not.
     const double own = std::min(spectrum.mean_excess(mine), part.power / mine.size());
     const int gap = -mine.shared(theirs);
-    const int width =
-        3 * gap > mine.size() ? std::min(mine.size(), std::max(gap / 2, 2)) : mine.size();
+    const int width = 3 * gap > mine.size()
+                          ? std::min(2 * mine.size(), std::max(gap / 2, 2))
+                          : mine.size();
     const int step = (theirs.first > mine.first ? 1 : -1) * (width / 8 + 1);
     const int first = step > 0 ? mine.end - width : mine.first;
     for (Span slid{ first, first + width }; slid.shared(theirs) <= 0;
          slid = { slid.first + step, slid.end + step }) {
-        const Profile::Place& place = spectrum[slid.first];
+        const Profile::Place& place = spectrum[slid.within(spectrum.span).first];
         const double chance =
             2 * place.noise / std::sqrt(place.looks * static_cast<float>(width));
-        if (spectrum.mean_excess(slid) < own / 2 - std::min(chance, own / 4)) {
+        if (spectrum.mean_excess(slid) < own / 3 - std::min(chance, own / 6)) {
             return false;
         }
     }
     return true;
+}
+
+bool Kinship::stands_alone(const Part& part, const Part& other) const
+{
+    constexpr double next_sidelobe = 10;
+    const Span mine = part.box.channels;
+    const int step = other.box.channels.first < mine.first ? mine.size() : -mine.size();
+    const Span beyond = Span{ mine.first + step, mine.end + step }
+                            .widened(-mine.size() / 4)
+                            .within(d_cells.channels());
+    const Span seen = mine.hull(beyond).hull(other.box.channels);
+    if (mine.shared(other.box.channels) > 0 || beyond.is_empty()) {
+        return false;
+    }
+    const Profile spectrum = d_cells.mean_spectrum({ part.box.frames, seen }, {});
+    const double own = spectrum.mean_excess(mine);
+    const int foot = step > 0 ? mine.first - 1 : mine.end;
+    const double valley = std::min(
+        { spectrum[foot].excess(), spectrum[step > 0 ? foot + 1 : foot - 1].excess() });
+    return own > spectrum[foot].noise && 2 * valley < own &&
+           next_sidelobe * spectrum.mean_excess(beyond) < own;
 }
 
 bool Kinship::is_bridged(const Part& part, const Part& other) const

@@ -27,6 +27,8 @@ public:
 
     // It lies on the slope that leads up to the other, and has no peak of its own.
     bool is_skirt(const Part& part, const Part& other) const;
+    // It is a hump of its own with nothing beyond, where a sidelobe has the next one.
+    bool stands_alone(const Part& part, const Part& other) const;
     // The spectrum between the two stays well over the noise.
     bool is_bridged(const Part& part, const Part& other) const;
     // The other's power during this part, over this part's own.

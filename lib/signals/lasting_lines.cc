@@ -15,6 +15,15 @@ bool lies_in(const Glimpse& line, const Finding& finding)
         });
 }
 
+// No chunk has two of them.
+bool are_one(const std::vector<Glimpse>& lines)
+{
+    return std::adjacent_find(
+               lines.begin(), lines.end(), [](const auto& one, const auto& next) {
+                   return one.start == next.start;
+               }) == lines.end();
+}
+
 // Whether the lines hold its power and span its width, in nearly all of its chunks.
 bool are_all_of(const std::vector<Glimpse>& lines,
                 const Glimpse& whole,
@@ -41,6 +50,11 @@ bool are_all_of(const std::vector<Glimpse>& lines,
         seconds <= due - std::max(box::seconds(lines[0]), due / 5)) {
         return false;
     }
+    // Keying makes lines too, so several count only in what is on throughout.
+    if (!are_one(lines) &&
+        (whole.start > window.own_start || whole.end < window.own_end)) {
+        return false;
+    }
     // A carrier has 89% of the power of AM by a voice, and half that of on-off keying.
     const double share = energy / seconds / box::power(whole);
     return whole.bandwidth < whole.resolution / 2
@@ -54,19 +68,15 @@ void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole)
 {
     const double first = lines.front().start;
     const double last = lines.back().end;
-    const bool are_one = std::adjacent_find(lines.begin(),
-                                            lines.end(),
-                                            [](const auto& one, const auto& next) {
-                                                return one.start == next.start;
-                                            }) == lines.end();
+    const bool is_alone = are_one(lines);
     for (Glimpse& line : lines) {
         const double middle = line.middle();
         line.start = line.start == first ? whole.start : line.start;
         line.end = line.end == last ? whole.end : line.end;
         line.frequency += line.drift * (line.middle() - middle);
-        line.wander = are_one ? whole.wander : 0;
+        line.wander = is_alone ? whole.wander : 0;
         line.time_error = whole.time_error;
-        line.hold = std::max(line.hold, whole.hold);
+        line.hold = whole.hold;
         line.artefact = whole.artefact;
         line.is_marginal = false;
     }

@@ -36,7 +36,7 @@ void fill_hidden(Profile& spectrum, Span span)
 double centre_of(const Profile& spectrum, Span span)
 {
     // Unlike the centroid, this lies between the tones of FSK whichever is used more.
-    return (place_of_share(spectrum, span, 0.05) + place_of_share(spectrum, span, 0.95)) /
+    return (place_of_share(spectrum, span, 0.08) + place_of_share(spectrum, span, 0.92)) /
            2;
 }
 

@@ -59,13 +59,13 @@ def test_signals_of_gnss():
         assert times(spur) == pytest.approx([0, 0.5])
 
 
-def test_signals_of_the_doorbell():
-    signals = recordings.analyze(recording("g001_868.3M_250k.cu8")).signals
-    burst = signals[signals["power_db"].argmax()]
-    assert burst["start"] == pytest.approx(0.3, abs=0.01)
+def test_the_doorbells_two_tones_are_one_signal():
+    with pytest.warns(UserWarning, match="clip"):
+        signals = recordings.analyze(recording("g001_868.3M_250k.cu8")).signals
+    (burst,) = signals[signals["power_db"] > -15]
+    assert (burst["start"], burst["duration"]) == pytest.approx((0.3, 1.21), abs=0.01)
     for frequency in (868.3e6 - 60_410, 868.3e6 + 39_333):
         assert burst["low"] < frequency < burst["high"]
-        assert len(signals_near(signals, frequency, 5)) == 1
 
 
 def test_signals_of_aalto1():
@@ -75,17 +75,9 @@ def test_signals_of_aalto1():
 
 def test_signals_of_ao73():
     signals = recordings.analyze(recording("ao73.wav")).signals
-    for frequency, tolerance, seconds in [
-        (2073.5, 0.5, [0, 5.58]),
-        (524, 10, [0, 0.6]),
-        (1725, 10, [0, 0.6]),
-        (1125, 100, [0.6, 4.9]),
-        (524 - 55, 10, [4.9, 5.58]),
-        (1725 - 55, 10, [4.9, 5.58]),
-    ]:
-        assert times(signals_near(signals, frequency, tolerance)) == pytest.approx(
-            seconds, abs=0.15
-        )
+    assert times(signals_near(signals, 2073.5, 0.5)) == pytest.approx([0, 5.58], abs=0.15)
+    # The satellite idles on two tones before and after its BPSK, and never stops.
+    assert times(signals_near(signals, 1100, 100)) == pytest.approx([0, 5.58], abs=0.15)
 
 
 def test_signals_of_orbicraft():

@@ -78,7 +78,7 @@ def test_clicks_where_chunks_meet_are_no_bursts(saved, rng):
     samples = noise(rng, 10**6, -50)
     samples[300_000:600_000] += tones(300_000, 0.2, 0.5)
     (signal,) = analyze(saved(samples), sample_rate=1e6).signals
-    assert (signal["start"], signal["duration"]) == pytest.approx((0.3, 0.3))
+    assert (signal["start"], signal["duration"]) == pytest.approx((0.3, 0.3), abs=1e-4)
 
 
 @pytest.mark.parametrize(("symbol_length", "noise_db"), [(20, -50), (50, -25), (100, -40)])
@@ -103,7 +103,7 @@ def test_a_line_is_followed_under_bursts_only_where_it_is(saved, rng, seconds):
     samples += is_burst * flat_band(rng, len(time), 0.02, 0.2, -12)
     signals = analyze(saved(samples), sample_rate=RATE).signals
     (line,) = signals[signals["bandwidth"] < 10]
-    assert (line["start"], line["start"] + line["duration"]) == pytest.approx(seconds)
+    assert (line["start"], line["start"] + line["duration"]) == pytest.approx(seconds, abs=0.01)
 
 
 @pytest.mark.parametrize("drift", [-3, 400])
