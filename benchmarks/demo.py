@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 from gnuradio import blocks, gr, sparsefft
 
-from .busy_scene import SAMPLE_RATE, Box, busy_scene
+from .busy_scene import SAMPLE_RATE, busy_scene
+from .capture import Box
 from .scenes import REFERENCE_SNR_DB, Scene, line_scene
 from .timing import race
 

@@ -13,7 +13,8 @@ from functools import partial
 import numpy as np
 from gnuradio import sparsefft
 
-from .busy_scene import SAMPLE_RATE, Box, BusyScene, boxes_of, busy_scene
+from .busy_scene import SAMPLE_RATE, busy_scene
+from .capture import Box, Capture, boxes_of
 from .markdown import print_headings, print_row
 from .scipy_detector import list_signals
 
@@ -23,7 +24,7 @@ _MIN_BURST_S = 0.012
 _RUNS = 3
 
 # Gives the rows, and how many samples were read.
-Lister = Callable[[BusyScene], tuple[list[Box], int]]
+Lister = Callable[[Capture], tuple[list[Box], int]]
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Tally:
     shares_read: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
 
-    def add(self, scene: BusyScene, lister: Lister) -> None:
+    def add(self, scene: Capture, lister: Lister) -> None:
         times = []
         for _ in range(_RUNS):
             began = time.perf_counter()
@@ -47,7 +48,7 @@ class Tally:
         self.right += scene.right_rows(rows)
 
 
-def _analyzed(scene: BusyScene, **options: int) -> tuple[list[Box], int]:
+def _analyzed(scene: Capture, **options: int) -> tuple[list[Box], int]:
     found = sparsefft.analyze(
         scene.samples, sample_rate=SAMPLE_RATE, backend="cpu", max_devices=1, **options
     )

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, ndimage, signal
 
-from .busy_scene import Box
+from .capture import Box
 
 _FRAME = 2048
 _HOP = _FRAME // 2
