@@ -50,6 +50,9 @@ parameters:
 inputs:
 - domain: message
   id: spectrum
+- domain: message
+  id: events
+  optional: true
 
 outputs:
 - domain: message
@@ -82,7 +85,11 @@ templates:
   - set_update_seconds(${update_seconds})
 
 documentation: |-
-  Shows the spectrum messages of a Sparse FFT Analyzer, at any FFT Size: lines as labelled stems, bands as shaded ranges, the noise floor, and a waterfall. It drops messages that it has no time for, and never slows the stream.
+  Shows the spectrum messages of a Sparse FFT Analyzer or Detector, at any FFT Size: lines as labelled stems, bands as shaded ranges, the noise floor, and a waterfall. It drops messages that it has no time for, and never slows the stream.
+
+  After a Sparse FFT Detector it also draws the measured spectrum: the mean of the newest chunk, and the maximum over the waterfall's history.
+
+  Connect the events of one detector or tracker for a box around each transmission, and a table of them. A click on a heading sorts it. A click on a row or in a box sends that transmission's frequency. Dashed boxes are still on air, and grey dotted ones are the receiver's artefacts.
 
   The wheel zooms, a drag pans, and a right click resets the view. A left click sends a freq message. Near a line, it sends that line's frequency.
 

@@ -39,6 +39,11 @@ class Spectrum:
     frame_size: int | None = None
     # None in a message from a release that had none.
     detections: NDArray[np.void] | None = None
+    # From a detector, in dBFS in 1 Hz. Channel i is at measured_low + i * measured_step Hz.
+    measured_mean_db: NDArray[np.float32] | None = None
+    measured_max_db: NDArray[np.float32] | None = None
+    measured_low: float | None = None
+    measured_step: float | None = None
 
     @classmethod
     def from_report(

@@ -4,6 +4,7 @@
 import inspect
 import itertools
 import os
+import runpy
 import sys
 import threading
 
@@ -12,6 +13,9 @@ import pmt
 import pytest
 import yaml
 from gnuradio import blocks, gr, sparsefft
+from gnuradio.sparsefft.qt import colours
+from gnuradio.sparsefft.qt.table import COLUMNS
+from gnuradio.sparsefft.qt.transmissions import MOST_KEPT
 from PyQt5.QtCore import QPoint, QPointF, Qt
 from PyQt5.QtGui import QWheelEvent
 from PyQt5.QtTest import QTest
@@ -22,6 +26,8 @@ from tests.support.flowgraph import Flowgraph, wait_until
 
 CENTER, RATE = 2.4e9, 1e6
 SPECTRUM = pmt.intern("spectrum")
+EVENTS = pmt.intern("events")
+HEADINGS = [column.heading for column in COLUMNS]
 
 
 def f64(values):
@@ -51,7 +57,29 @@ def message(lines=(), bands=(), chunk=0, size=65536, center=CENTER, **changes):
         "band_high": f64(center + bands[:, 1]),
         "band_power_db": f32(bands[:, 2]),
         "floor_db": f32([-40] * 256),
-    } | changes
+    }
+    return dictionary(fields | changes)
+
+
+def event(number, kind, offset=0, start=0, duration=0.01, width=20e3, **changes):
+    fields = {
+        "id": pmt.from_uint64(number),
+        "event": kind,
+        "start": float(start),
+        "duration": float(duration),
+        "sample_start": pmt.from_uint64(round(start * RATE)),
+        "sample_count": pmt.from_uint64(round(duration * RATE)),
+        "frequency": CENTER + offset,
+        "bandwidth": width,
+        "low": CENTER + offset - width / 2,
+        "high": CENTER + offset + width / 2,
+        "center_freq": CENTER,
+        "power_db": -30.0,
+    }
+    return dictionary(fields | changes)
+
+
+def dictionary(fields):
     result = pmt.make_dict()
     for key, value in fields.items():
         value = value if isinstance(value, pmt.pmt_base) else pmt.to_pmt(value)
@@ -65,6 +93,7 @@ class Screen:
     def __init__(self, **options):
         self.block = sparsefft.display(update_seconds=60, **options)
         self.widget = self.block.widget()
+        self.boxes = self.widget.waterfall.vb.boxes
         self.widget.resize(1000, 600)
         self.widget.show()
         self.settle()
@@ -79,6 +108,24 @@ class Screen:
         self.widget.refresh()
         self.settle()
         self.widget.grab()
+
+    def tell(self, *events):
+        """All but the first wait in the queue."""
+        for one in events[1:]:
+            self.block.insert_tail(EVENTS, one)
+        if events:
+            self.block.msg_handlers[EVENTS](events[0])
+        self.show()
+
+    def column(self, heading):
+        model = self.widget.table.model()
+        return [model.index(n, HEADINGS.index(heading)).data() for n in range(model.rowCount())]
+
+    def point_at_table(self, is_on_it):
+        self.widget.table.setAttribute(Qt.WA_UnderMouse, is_on_it)
+
+    def box_point(self, x, y):
+        return self.widget.canvas.mapFromScene(self.boxes.mapToScene(QPointF(x, y)))
 
     def stems(self):
         return self.widget.spectrum.tips.getData()[0] - CENTER
@@ -342,6 +389,9 @@ def test_malformed_messages_are_warnings(make_screen):
         message([(float("inf"), -20)]),
         message([(0, float("nan"))]),
         message(bands=[(2, 1, -20)]),
+        message(measured_mean_db=f32([-100])),
+        message(**measured([-100, -100], [-90])),
+        message(**measured([-100]) | {"measured_step": 0.0}),
     ]
     screen, warnings = make_screen(), []
     screen.block.logger = type("Logger", (), {"warn": staticmethod(warnings.append)})
@@ -398,3 +448,250 @@ def test_the_grc_defaults_are_the_blocks():
     defaults = {p["id"]: p["default"] for p in block["parameters"] if p["id"] != "gui_hint"}
     parameters = inspect.signature(sparsefft.display).parameters
     assert defaults == {n: str(p.default).removesuffix(".0") for n, p in parameters.items()}
+
+
+def measured(mean_db, max_db=None, center=CENTER):
+    """The keys for channels that cover the span."""
+    keys = {"measured_mean_db": f32(mean_db), "measured_low": center - RATE / 2}
+    keys["measured_step"] = RATE / len(mean_db)
+    return keys if max_db is None else keys | {"measured_max_db": f32(max_db)}
+
+
+def peak_of(curve):
+    frequencies, levels_db = curve.getData()
+    return frequencies[np.nanargmax(levels_db)] - CENTER, np.nanmax(levels_db)
+
+
+@pytest.mark.parametrize("channels", [100, 16000])
+def test_a_density_is_drawn_on_the_floors_scale_and_loses_no_peak(make_screen, channels):
+    density_db = np.full(channels, -40 - 10 * np.log10(RATE))
+    density_db[channels * 7 // 10] += 30
+    screen = make_screen()
+    screen.show(message(**measured(density_db, density_db + 6)))
+    plot = screen.widget.spectrum
+    floor_db = plot.floor.getData()[1][0]
+    assert np.nanmedian(plot.mean.getData()[1]) == pytest.approx(floor_db, abs=0.01)
+    middles, column_hz = screen.bright_offsets()
+    assert middles == pytest.approx([200e3], abs=column_hz)
+    for curve, rise_db in (plot.mean, 30), (plot.maximum, 36):
+        offset, level_db = peak_of(curve)
+        assert offset == pytest.approx(200e3, abs=column_hz)
+        assert level_db == pytest.approx(floor_db + rise_db, abs=0.01)
+
+
+def test_the_maximum_is_held_as_long_as_the_waterfall_shows_it(make_screen):
+    quiet, loud = np.full(100, -100.0), np.full(100, -100.0)
+    loud[20] = -50
+    screen = make_screen(history_seconds=2)
+    plot = screen.widget.spectrum
+    screen.show(message(size=100_000, **measured(quiet, loud)))
+    screen.show(message(chunk=15, size=100_000, **measured(quiet, quiet)))
+    assert peak_of(plot.maximum)[1] == -40 < plot.vb.viewRange()[1][1]
+    screen.show(message(chunk=21, size=100_000, **measured(quiet, quiet)))
+    assert peak_of(plot.maximum)[1] == -90
+
+
+def test_only_what_was_measured_at_this_tuning_is_drawn(make_screen):
+    screen = make_screen()
+    plot = screen.widget.spectrum
+    for news, has_mean in (
+        (message(), False),
+        (message(chunk=1, **measured([-100] * 8)), True),
+        (message(chunk=2), True),
+        (message(chunk=3, center=CENTER + 1e5), False),
+    ):
+        screen.show(news)
+        assert plot.mean.isVisible() == has_mean == ("mean" in screen.widget.legend.text())
+        assert not plot.maximum.isVisible()
+
+
+def test_a_squelched_chunk_leaves_the_scale_alone(make_screen):
+    screen = make_screen()
+    screen.show(message([(0, -20)]))
+    before = screen.widget.spectrum.vb.viewRange()
+    screen.show(message(chunk=1, floor_db=f32([-400] * 256)))
+    assert screen.widget.spectrum.vb.viewRange() == before
+
+
+def test_a_box_lies_around_its_signal_through_a_change_of_rate(make_screen):
+    screen = make_screen(history_seconds=4)
+    screen.show(message(chunk=70, size=100_000))
+    screen.show(message(bands=[(100e3, 140e3, -20)], chunk=71, size=100_000))
+    screen.show(message(chunk=91, size=100_000, sample_rate=2 * RATE))
+    screen.tell(event(1, "ended", 120e3, 7.1, 0.1, width=40e3))
+    shades, view = screen.waterfall(), screen.widget.waterfall.vb
+    rows, columns = np.nonzero(shades > 200)
+    row_pixels = view.height() / len(shades)
+    bright = (
+        columns.min(),
+        rows.min() * row_pixels,
+        columns.max(),
+        (rows.max() + 1) * row_pixels,
+    )
+    assert screen.boxes.edges[0] - [-2, -2, 2, 2] == pytest.approx(bright, abs=2)
+    assert screen.boxes.edges[0, 1] / view.height() == pytest.approx(1 / 4, abs=0.02)
+
+
+def test_a_transmission_appears_and_then_ends_or_is_withdrawn(make_screen):
+    screen = make_screen(history_seconds=4)
+    screen.show(message(chunk=29, size=100_000))
+    assert screen.widget.table.isHidden()
+    screen.tell(event(1, "appeared", 1e5, 1.0), event(2, "appeared", -1e5, 1.5))
+    assert screen.column("Duration") == ["on air", "on air"]
+    assert all(screen.boxes.edges[:, 1] <= 0)
+    screen.tell(event(2, "withdrawn"), event(1, "ended", 123_456, 1.0, 0.25, snr_db=17.0))
+    assert [screen.column(column.heading) for column in COLUMNS] == [
+        [text]
+        for text in (
+            *("1", "1.000 s", "250.00 ms", "2400.123456 MHz", "20.0 kHz"),
+            *("-30.0 dBFS", "17.0 dB", "", ""),
+        )
+    ]
+    assert list(screen.boxes.rows["id"]) == [1]
+    assert screen.boxes.edges[0, 1] > 0
+    screen.show(message(chunk=80, size=100_000))
+    assert not len(screen.boxes.rows)
+    assert screen.column("ID") == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("artefact", "colour"), [("", colours.SIGNAL), ("image", colours.ARTEFACT)]
+)
+def test_an_artefact_looks_different(make_screen, artefact, colour):
+    screen = make_screen(history_seconds=4)
+    screen.show(message(chunk=29, size=100_000))
+    screen.tell(event(7, "ended", 0, 1.0, 1.0, artefact=artefact))
+    left, top, _, bottom = screen.boxes.edges[0]
+    corner = screen.box_point(left, top)
+    shot = screen.widget.canvas.viewport().grab().toImage()
+    painted = {
+        shot.pixelColor(corner + QPoint(x, y)).name()
+        for x in (-1, 0, 1)
+        for y in range(bottom - top)
+    }
+    assert painted & {colours.SIGNAL, colours.ARTEFACT} == {colour}
+    assert [text for _, text, _ in screen.boxes.names] == [artefact or "7"]
+    assert screen.column("Artefact") == [artefact]
+
+
+def test_a_heading_sorts_by_value_and_new_rows_keep_to_it(make_screen):
+    screen = make_screen()
+    screen.tell(
+        *(event(n, "ended", 0, n, snr_db=snr) for n, snr in enumerate([10, np.nan, 9.0]))
+    )
+    assert screen.column("ID") == ["2", "1", "0"]
+    header = screen.widget.table.horizontalHeader()
+    place = QPoint(header.sectionViewportPosition(HEADINGS.index("SNR")) + 20, 5)
+    QTest.mouseClick(header.viewport(), Qt.LeftButton, pos=place)
+    assert screen.column("SNR") == ["9.0 dB", "10.0 dB", ""]
+    QTest.mouseClick(header.viewport(), Qt.LeftButton, pos=place)
+    screen.point_at_table(False)
+    screen.tell(event(3, "ended", 0, 3, snr_db=9.5))
+    assert screen.column("SNR") == ["10.0 dB", "9.5 dB", "9.0 dB", ""]
+
+
+def test_the_table_holds_still_under_the_pointer(make_screen):
+    screen = make_screen()
+    screen.tell(event(1, "ended", 0, 1))
+    screen.point_at_table(True)
+    screen.tell(event(2, "ended", 0, 2))
+    assert screen.column("ID") == ["1"]
+    screen.point_at_table(False)
+    screen.tell()
+    assert screen.column("ID") == ["2", "1"]
+
+
+def test_a_row_a_box_and_the_keys_tune(make_screen):
+    screen, sent = make_screen(history_seconds=4, click_sends="offset"), []
+    screen.block.message_port_pub = lambda _, pair: sent.append(pmt.to_double(pmt.cdr(pair)))
+    table = screen.widget.table
+    screen.show(message(chunk=29, size=100_000, center=CENTER + 1000))
+    screen.tell(event(1, "ended", 1e5, 0.5, 2, width=3e5), event(2, "ended", 150e3, 1))
+    cell = table.visualRect(table.model().index(1, 3)).center()
+    QTest.mouseClick(table.viewport(), Qt.LeftButton, pos=cell)
+    assert (sent, table.selected_id) == ([99e3], 1)
+    small = screen.box_point(*screen.boxes.edges[1, :2] + 2)
+    QTest.mouseClick(screen.widget.canvas.viewport(), Qt.LeftButton, pos=small)
+    assert (sent[1:], table.selected_id) == ([149e3], 2)
+    screen.point_at_table(False)
+    screen.tell(event(3, "ended", -2e5, 2))
+    QTest.keyClick(table, Qt.Key_Up)
+    QTest.keyClick(table, Qt.Key_Return)
+    assert (sent[2:], table.selected_id) == ([-201e3], 3)
+
+
+def test_packets_fill_a_bounded_list_and_displace_no_carrier(make_screen):
+    screen = make_screen()
+    screen.show(message(chunk=99))
+    packet, key = event(0, "ended", 0, 1), pmt.intern("id")
+    packets = [pmt.dict_add(packet, key, pmt.from_uint64(n + 1)) for n in range(MOST_KEPT + 50)]
+    screen.tell(event(0, "appeared"), *packets)
+    assert sorted(screen.boxes.rows["id"]) == [0, *range(51, MOST_KEPT + 51)]
+    assert screen.widget.table.model().rowCount() == MOST_KEPT + 1
+    assert "4,097 of 4,147" in screen.widget.tally.text()
+
+
+def test_a_flood_of_events_is_reported_and_leaves_nothing_on_air(make_screen):
+    screen, warnings = make_screen(), []
+    screen.block.logger = type("Logger", (), {"warn": staticmethod(warnings.append)})
+    screen.tell(event(1, "appeared"))
+    screen.tell(event(1, "ended"), *[event(2, "withdrawn")] * 2 * MOST_KEPT, event(3, "ended"))
+    assert screen.block.nmsgs(EVENTS) == 0
+    assert screen.column("ID") == ["3"]
+    assert warnings == ["ignoring events that came too fast: 2"]
+
+
+def test_a_stream_that_starts_again_empties_the_list(make_screen):
+    screen = make_screen()
+    screen.show(message(chunk=50))
+    screen.tell(event(1, "ended"), event(2, "appeared"))
+    screen.block.msg_handlers[EVENTS](event(0, "ended"))
+    screen.show(message())
+    assert screen.column("ID") == ["0"]
+
+
+def test_malformed_events_are_warnings(make_screen):
+    malformed = [
+        pmt.PMT_NIL,
+        pmt.intern("hello"),
+        message(),
+        event(1, "vanished"),
+        event(1, "ended", low=float("nan")),
+        event(1, "ended", sample_start=-1),
+        event(1, "ended", power_db="loud"),
+        event(1, "ended", artefact=3),
+    ]
+    screen, warnings = make_screen(), []
+    screen.block.logger = type("Logger", (), {"warn": staticmethod(warnings.append)})
+    for count, bad in enumerate(malformed, 1):
+        screen.tell(event(count, "ended"))
+        screen.tell(bad, bad)
+        assert len(warnings) == len(screen.column("ID")) == count
+
+
+def test_the_example_lists_its_senders_and_tunes_on_a_click(screens, tmp_path):
+    run("grcc", "--output", tmp_path, ROOT / "examples/watch_transmissions.grc")
+    graph = runpy.run_path(str(tmp_path / "watch_transmissions.py"))["watch_transmissions"]()
+    screens.append(graph)
+    widget = graph.display.widget()
+    model = widget.table.model()
+
+    def rows_at(offset):
+        widget.refresh()
+        rows = map(model.row, range(model.rowCount()))
+        return [row for row in rows if abs(row["frequency"] - 433.92e6 - offset) < 5e3]
+
+    def packets_at(offset):
+        return [row for row in rows_at(offset) if not row["is_on_air"]]
+
+    graph.start()
+    try:
+        wait_until(lambda: packets_at(200e3) and packets_at(-120e3) and rows_at(0))
+        assert packets_at(200e3)[0]["duration"] == pytest.approx(0.02, rel=0.1)
+        assert [row["is_on_air"] for row in rows_at(-350e3)] == [True]
+        assert rows_at(0)[0]["artefact"] == "dc"
+        widget.table.chosen.emit(packets_at(-120e3)[0])
+        wait_until(lambda: abs(graph.channel.center_freq() + 120e3) < 5e3)
+    finally:
+        graph.stop()
+        graph.wait()

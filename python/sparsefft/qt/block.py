@@ -16,19 +16,23 @@ from PyQt5.QtWidgets import QApplication
 from .inbox import Inbox
 from .picture import Picture, read_picture
 from .settings import Range, Settings
+from .transmissions import MOST_KEPT, Transmissions, read_event
 from .widget import DisplayWidget
 
 SPECTRUM = pmt.intern("spectrum")
+EVENTS = pmt.intern("events")
 FREQ = pmt.intern("freq")
 # Of a backlog, only the newest get even the inbox's glance, so that it always clears.
 MOST_GLANCED_AT = 4096
+# The same for events. It is enough to fill the list, at two for each transmission.
+MOST_EVENTS_READ = 2 * MOST_KEPT
 # The handler returns after this many at the latest, so that the flowgraph can stop.
 MOST_DRAINED = 1 << 18
 LONGEST_WARNING = 200
 
 
 class display(gr.basic_block):  # type: ignore[misc]
-    """Shows an analyzer's `spectrum` messages, and sends a `freq` message on a click.
+    """Shows `spectrum` and `events` messages, and sends a `freq` message on a click.
 
     Make it in the Qt thread, and put `widget()` in a window. The setters suit any thread.
     """
@@ -64,11 +68,16 @@ class display(gr.basic_block):  # type: ignore[misc]
         self._settings = settings
         self._settings_lock = threading.Lock()
         self._inbox = Inbox()
-        self._has_warned = False
-        self._widget = DisplayWidget(self.settings, self._take_pictures, self._send_click)
+        self._transmissions = Transmissions()
+        self._in_trouble: set[str] = set()
+        self._widget = DisplayWidget(
+            self.settings, self._take_pictures, self._transmissions, self._send_click
+        )
         self.message_port_register_in(SPECTRUM)
+        self.message_port_register_in(EVENTS)
         self.message_port_register_out(FREQ)
-        self.set_msg_handler(SPECTRUM, self._receive)
+        self.set_msg_handler(SPECTRUM, self._receive_spectra)
+        self.set_msg_handler(EVENTS, self._receive_events)
 
     def widget(self) -> DisplayWidget:
         return self._widget
@@ -98,16 +107,32 @@ class display(gr.basic_block):  # type: ignore[misc]
         with self._settings_lock:
             self._settings = replace(self._settings, **changes)
 
-    def _receive(self, message: Any) -> None:
+    def _drain(self, port: Any, message: Any, most: int) -> tuple[deque[Any], int]:
+        """The newest messages of the port's queue, and how many came before them."""
         # Each call waits for Python's lock while Qt draws, so one call empties the queue.
-        backlog = deque([message], maxlen=MOST_GLANCED_AT)
+        backlog, count = deque([message], maxlen=most), 1
         take_next = self.gateway.delete_head_nowait
-        for _ in range(MOST_DRAINED):
-            if (message := take_next(SPECTRUM)) is None:
-                break
+        while count < MOST_DRAINED and (message := take_next(port)) is not None:
             backlog.append(message)
-        for message in backlog:
+            count += 1
+        return backlog, count - len(backlog)
+
+    def _receive_spectra(self, first: Any) -> None:
+        for message in self._drain(SPECTRUM, first, MOST_GLANCED_AT)[0]:
             self._inbox.put(message)
+
+    def _receive_events(self, first: Any) -> None:
+        backlog, skipped = self._drain(EVENTS, first, MOST_EVENTS_READ)
+        if skipped:
+            self._transmissions.forget_those_on_air()
+        self._warn_once("events that came too fast", str(skipped) if skipped else None)
+        problem = None
+        for message in backlog:
+            try:
+                self._transmissions.put(read_event(message))
+            except ValueError as error:
+                problem = str(error)
+        self._warn_once("an event", problem)
 
     def _take_pictures(self) -> list[Picture]:
         pictures, problem = [], None
@@ -116,11 +141,17 @@ class display(gr.basic_block):  # type: ignore[misc]
                 pictures.append(read_picture(message, self._settings.real_input))
             except ValueError as error:
                 problem = str(error)
-        if problem and not self._has_warned:
-            self.logger.warn(f"ignoring a message: {problem[:LONGEST_WARNING]}")
         if problem or pictures:
-            self._has_warned = problem is not None
+            self._warn_once("a message", problem)
         return pictures
+
+    def _warn_once(self, ignored: str, problem: str | None) -> None:
+        """Warns of the first problem of a run, which None ends."""
+        if problem is None:
+            self._in_trouble.discard(ignored)
+        elif ignored not in self._in_trouble:
+            self._in_trouble.add(ignored)
+            self.logger.warn(f"ignoring {ignored}: {problem[:LONGEST_WARNING]}")
 
     def _send_click(self, frequency: float, center_freq: float) -> None:
         choice = self._settings.click_sends

@@ -8,9 +8,9 @@ from typing import Any
 import pyqtgraph as pg
 from PyQt5.QtCore import Qt, pyqtSignal
 
+from . import colours
 from .frequency_axis import FrequencyAxis
 
-TEXT_COLOUR = "#c8ced6"
 # The same in both plots, so that their frequencies line up.
 LEFT_AXIS_PIXELS = 68
 
@@ -29,22 +29,23 @@ class FrequencyView(pg.ViewBox):  # type: ignore[misc]
     def mouseClickEvent(self, event: Any) -> None:
         event.accept()
         if event.button() == Qt.LeftButton:
-            self.clicked.emit(self.mapSceneToView(event.scenePos()).x())
+            self.left_click(self.mapFromScene(event.scenePos()))
         elif event.button() == Qt.RightButton:
             self.reset.emit()
 
+    def left_click(self, pixel: Any) -> None:
+        self.clicked.emit(self.mapToView(pixel).x())
+
 
 class FrequencyPlot(pg.PlotItem):  # type: ignore[misc]
-    def __init__(self, left_label: str) -> None:
-        super().__init__(
-            viewBox=FrequencyView(), axisItems={"bottom": FrequencyAxis()}, enableMenu=False
-        )
+    def __init__(self, left_label: str, view: FrequencyView) -> None:
+        super().__init__(viewBox=view, axisItems={"bottom": FrequencyAxis()}, enableMenu=False)
         self.hideButtons()
         for side in "left", "bottom":
-            self.getAxis(side).setTextPen(TEXT_COLOUR)
+            self.getAxis(side).setTextPen(colours.TEXT)
             self.getAxis(side).enableAutoSIPrefix(False)
         self.getAxis("left").setWidth(LEFT_AXIS_PIXELS)
-        self.getAxis("left").setLabel(left_label, color=TEXT_COLOUR)
+        self.getAxis("left").setLabel(left_label, color=colours.TEXT)
 
     def columns(self) -> int:
         return max(1, round(self.vb.width()))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A chunk's lines, bands and floor on one scale: the dBFS that an FFT's bin would show."""
+"""A chunk's findings and measured spectrum on one scale: the dBFS of an FFT's bin."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spectrum import spectrum_from_message
+from .measured import Levels, Measured, strongest_of
 from .settings import LARGEST_DB, LARGEST_HZ, Range, is_within
 
 Array = NDArray[np.float64]
@@ -32,6 +33,7 @@ class Picture:
     floor_db: Array  # At even steps over the span. NaN where the samples were not finite.
     lines: Array  # Rows of (frequency, level_db), strongest first.
     bands: Array  # Rows of (low, high, level_db, power_db).
+    measured: tuple[Measured, ...]  # One for each tuning in it, the newest last.
 
     @property
     def bin_hz(self) -> float:
@@ -92,6 +94,7 @@ def read_picture(message: Any, real_input: bool) -> Picture:
         floor_db=floor_db.clip(-LARGEST_DB, LARGEST_DB) + peak_db - 10 * np.log10(bins),
         lines=_strongest_first(lines, 1),
         bands=np.empty((0, 4)),
+        measured=_measured(spectrum, peak_db + 10 * np.log10(rate / spectrum.fft_size)),
     )
     band_bins = np.maximum((high_hz - low_hz) / picture.bin_hz, 1)
     # Taken at the edges, since the floor inside a wide band can rise with the band.
@@ -115,7 +118,27 @@ def merged(pictures: Sequence[Picture]) -> Picture:
         last,
         lines=_first_of_each(lines, np.round(lines[:, 0] / last.bin_hz))[:MOST_MERGED_LINES],
         bands=_first_of_each(bands, band_keys * grain_hz)[:MOST_MERGED_BANDS],
+        measured=strongest_of(one for picture in pictures for one in picture.measured),
     )
+
+
+def _measured(spectrum: Any, hertz_to_bin_db: float) -> tuple[Measured, ...]:
+    if spectrum.measured_mean_db is None:
+        return ()
+    for name, low in ("measured_low", -2 * LARGEST_HZ), ("measured_step", 1 / LARGEST_HZ):
+        if not is_within(value := getattr(spectrum, name), low, 2 * LARGEST_HZ):
+            raise ValueError(f"{name} ({value}) must be from {low:g} to {2 * LARGEST_HZ:g}")
+
+    def per_bin(name: str) -> Levels:
+        levels_db = _vector(spectrum, name) + hertz_to_bin_db
+        return np.asarray(levels_db.clip(-LARGEST_DB, LARGEST_DB), np.float32)
+
+    mean_db = per_bin("measured_mean_db")
+    max_db = None if spectrum.measured_max_db is None else per_bin("measured_max_db")
+    if max_db is not None and len(max_db) != len(mean_db):
+        raise ValueError("measured_mean_db and measured_max_db must have the same length")
+    measured = Measured(spectrum.measured_low, spectrum.measured_step, mean_db, max_db)
+    return (measured,) if len(mean_db) else ()
 
 
 def _vector(spectrum: Any, name: str) -> Array:

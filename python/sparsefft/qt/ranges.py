@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from .measured import Levels
 from .picture import Picture
 from .settings import Range
 
@@ -24,6 +25,16 @@ LEVEL_SLACK_DB = 20
 DEEPEST_DB = 200
 # The part of the height that stays free above the strongest signal, for its label.
 HEADROOM = 0.2
+# Under any converter's noise: samples that were all zero, as a squelch leaves them.
+SILENCE_DB = -240
+
+# The colours start just under the level that this part of the waterfall stays below,
+QUIET_SHARE = 0.1
+QUIET_MARGIN_DB = 5
+# and span enough that noise alone stays dark.
+FEWEST_COLOURED_DB = 30
+COLOUR_STEP_DB = 5
+COLOUR_SLACK_DB = 10
 
 
 def width_limits_hz(picture: Picture) -> Range:
@@ -45,17 +56,38 @@ def overlap(one: Range, other: Range) -> bool:
     return one[0] < other[1] and other[0] < one[1]
 
 
-def fitted_levels_db(picture: Picture, before: Range | None) -> Range | None:
-    levels = np.concatenate([picture.floor_db, picture.lines[:, 1], picture.bands[:, 2]])
+def fitted_levels_db(picture: Picture, held_db: float, before: Range | None) -> Range | None:
+    """`held_db` is the top of the held maximum, or NaN."""
+    if not len(picture.lines) and np.all(picture.floor_db < SILENCE_DB):
+        return before
+    tops = [held_db, *(np.fmax.reduce(measured.mean_db) for measured in picture.measured)]
+    levels = np.concatenate([picture.floor_db, picture.lines[:, 1], picture.bands[:, 2], tops])
     levels = levels[np.isfinite(levels)]
     if not len(levels):
         return before
     top = levels.max()
     bottom = max(levels.min() - LEVEL_STEP_DB / 2, top - DEEPEST_DB)
     top += max(LEVEL_STEP_DB, HEADROOM * (top - bottom))
-    low = float(LEVEL_STEP_DB * math.floor(bottom / LEVEL_STEP_DB))
-    high = float(LEVEL_STEP_DB * math.ceil(top / LEVEL_STEP_DB))
+    return _steadied((bottom, top), before, LEVEL_STEP_DB, LEVEL_SLACK_DB)
+
+
+def fitted_colours_db(image: Levels, before: Range | None) -> Range | None:
+    """Fits what is in view, so a zoom brings out a weak signal beside a strong one."""
+    some = image[::4, ::8]
+    some = some[some > SILENCE_DB]
+    top = float(np.fmax.reduce(image, axis=None))
+    if not top > SILENCE_DB:
+        return before
+    quiet = float(np.quantile(some, QUIET_SHARE)) if len(some) else top - DEEPEST_DB
+    bottom = quiet - QUIET_MARGIN_DB
+    top = max(top, bottom + FEWEST_COLOURED_DB)
+    return _steadied((bottom, top), before, COLOUR_STEP_DB, COLOUR_SLACK_DB)
+
+
+def _steadied(wanted: Range, before: Range | None, step_db: float, slack_db: float) -> Range:
+    low = float(step_db * math.floor(wanted[0] / step_db))
+    high = float(step_db * math.ceil(wanted[1] / step_db))
     if before is not None:
-        low = before[0] if 0 <= low - before[0] <= LEVEL_SLACK_DB else low
-        high = before[1] if 0 <= before[1] - high <= LEVEL_SLACK_DB else high
+        low = before[0] if 0 <= low - before[0] <= slack_db else low
+        high = before[1] if 0 <= before[1] - high <= slack_db else high
     return low, high

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The upper plot: stems, shaded bands and the floor."""
+"""The upper plot: stems, shaded bands and the floor, over the measured spectrum."""
 
 from __future__ import annotations
 
@@ -9,32 +9,35 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 
+from . import colours
 from .frequency_axis import format_hz
-from .frequency_plot import FrequencyPlot
+from .frequency_plot import FrequencyPlot, FrequencyView
 from .labels import MOST_LABELS, Label, Labels
+from .measured import Levels, Measured
 from .picture import Array, Picture
 from .settings import Range
 
-LINE_COLOUR = "#ffd24d"
-BAND_COLOUR = "#5cc8ff"
-FLOOR_COLOUR = "#9aa5b1"
 # Opacities, in hex, for a band's inside and for what came and went since the last update.
-SHADE, PASSED = "50", "60"
+SHADE, PASSED = "38", "60"
 
 
 class SpectrumPlot(FrequencyPlot):
     def __init__(self) -> None:
-        super().__init__("dBFS per bin")
+        super().__init__("dBFS per bin", FrequencyView())
         self.showGrid(x=True, y=True, alpha=0.15)
-        self.passed_bands = pg.PlotCurveItem(pen=BAND_COLOUR + PASSED, connect="finite")
-        self.passed_stems = pg.PlotCurveItem(pen=LINE_COLOUR + PASSED, connect="pairs")
+        self.maximum = pg.PlotCurveItem(pen=colours.MAXIMUM, connect="finite")
+        self.mean = pg.PlotCurveItem(pen=colours.MEAN, connect="finite")
+        self.passed_bands = pg.PlotCurveItem(pen=colours.BAND + PASSED, connect="finite")
+        self.passed_stems = pg.PlotCurveItem(pen=colours.LINE + PASSED, connect="pairs")
         self.bands = pg.QtWidgets.QGraphicsPathItem()
-        self.bands.setPen(pg.mkPen(BAND_COLOUR))
-        self.bands.setBrush(pg.mkBrush(BAND_COLOUR + SHADE))
-        self.floor = pg.PlotCurveItem(pen=FLOOR_COLOUR, connect="finite")
-        self.stems = pg.PlotCurveItem(pen=LINE_COLOUR, connect="pairs")
-        self.tips = pg.ScatterPlotItem(size=5, pen=None, brush=LINE_COLOUR)
+        self.bands.setPen(pg.mkPen(colours.BAND))
+        self.bands.setBrush(pg.mkBrush(colours.BAND + SHADE))
+        self.floor = pg.PlotCurveItem(pen=colours.FLOOR, connect="finite")
+        self.stems = pg.PlotCurveItem(pen=colours.LINE, connect="pairs")
+        self.tips = pg.ScatterPlotItem(size=5, pen=None, brush=colours.LINE)
         for item in (
+            self.maximum,
+            self.mean,
             self.passed_bands,
             self.passed_stems,
             self.bands,
@@ -62,6 +65,18 @@ class SpectrumPlot(FrequencyPlot):
         column_hz = (view[1] - view[0]) / self.columns()
         step_hz = float(np.clip(column_hz, newest.bin_hz / 100, newest.bin_hz))
         self.labels.place(_labels(shown, newest, view, step_hz))
+
+    def draw_measured(self, measured: Measured | None, held_db: Levels, view: Range) -> None:
+        """`held_db` has a level for each column."""
+        edges = np.linspace(*view, len(held_db) + 1)
+        middles = (edges[:-1] + edges[1:]) / 2
+        mean_db = (
+            measured.in_columns(measured.mean_db, view, len(held_db)) if measured else None
+        )
+        for curve, levels_db in (self.mean, mean_db), (self.maximum, held_db):
+            curve.setVisible(levels_db is not None and bool(np.isfinite(levels_db).any()))
+            if curve.isVisible():
+                curve.setData(middles, levels_db)
 
     def _one_a_column(self, lines: Array, view: Range) -> Array:
         """The strongest in each column of pixels hides the rest, so only it is drawn."""
@@ -94,7 +109,7 @@ def _labels(lines: Array, picture: Picture, view: Range, step_hz: float) -> Iter
     def of_lines(some: Array) -> Iterator[Label]:
         for frequency, level_db in some:
             text = f"{format_hz(frequency, step_hz)}\n{level_db:.1f} dBFS"
-            yield Label(frequency, level_db, text, LINE_COLOUR, has_stem=True)
+            yield Label(frequency, level_db, text, colours.LINE, has_stem=True)
 
     # The strongest lines come first, but hundreds of them must leave bands a turn.
     yield from of_lines(lines[: MOST_LABELS // 2])
@@ -102,5 +117,5 @@ def _labels(lines: Array, picture: Picture, view: Range, step_hz: float) -> Iter
     for low, high, level_db, power_db in bands[np.argsort(-bands[:, 3])][: MOST_LABELS // 2]:
         width_hz = max(high - low, picture.bin_hz)
         text = f"{format_hz(width_hz, width_hz / 10)} wide\n{power_db:.1f} dBFS"
-        yield Label((max(low, view[0]) + min(high, view[1])) / 2, level_db, text, BAND_COLOUR)
+        yield Label((max(low, view[0]) + min(high, view[1])) / 2, level_db, text, colours.BAND)
     yield from of_lines(lines[MOST_LABELS // 2 :])

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The display's colours. Those of boxes are ones that the waterfall's own scale lacks."""
+
+BACKGROUND = "#10141a"
+PANEL = "#1a2029"
+TEXT = "#c8ced6"
+LINE = "#ffd24d"
+BAND = "#5cc8ff"
+FLOOR = "#9aa5b1"
+MEAN = "#dfe7f0"
+MAXIMUM = "#d9707c"
+SIGNAL = "#5df2a6"
+ARTEFACT = "#98a2ad"
+SELECTED = "#ffffff"
+SELECTED_ROW = "#2b4a66"
