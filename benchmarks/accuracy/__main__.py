@@ -16,8 +16,18 @@ from .reports import (
     report_packets,
     report_speed,
 )
+from .transmissions import report_transmissions
 
-PARTS = ("detection", "frequency-error", "false-lines", "drift", "packets", "picture", "speed")
+PARTS = (
+    "transmissions",
+    "detection",
+    "frequency-error",
+    "false-lines",
+    "drift",
+    "packets",
+    "picture",
+    "speed",
+)
 
 
 def main() -> int:
@@ -32,6 +42,8 @@ def main() -> int:
     folder.mkdir(parents=True, exist_ok=True)
 
     met = True
+    if "transmissions" in arguments.parts:
+        report_transmissions(max(chunks // 50, 1))
     if "detection" in arguments.parts:
         met &= report_detection(chunks, folder / "detection.png")
     if "frequency-error" in arguments.parts:
