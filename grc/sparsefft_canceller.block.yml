@@ -57,7 +57,9 @@ templates:
   - set_min_power_db(${min_power_db})
 
 documentation: |-
-  Takes an analyzer's stream output, rebuilds the lines that it has tagged, and either removes them or outputs them alone. Bands are left as they are. It holds a chunk back, to fit each line to all of its samples. Overlapping chunks are cross-faded.
+  Takes an analyzer's stream output, rebuilds the steady and drifting lines that it has tagged, and either removes them or outputs them alone. Bands are left as they are. It holds a chunk back, to fit each line to all of its samples. Overlapping chunks are cross-faded.
+
+  A line that the wanted signal hides from the analyzer is still removed. One that stops is subtracted only up to its end.
 
   Ranges: only lines in these, in real Hz, such as [(99.9e6, 100.1e6)]. Empty is everywhere.
 

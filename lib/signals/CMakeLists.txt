@@ -33,8 +33,10 @@ add_layer(signals USES algorithm cpu SOURCES
           handover.cc
           joining.cc
           kinship.cc
+          known_lines.cc
           lasting_lines.cc
           leveller.cc
+          line_envelope.cc
           log_file.cc
           log_record.cc
           log_rows.cc
@@ -43,6 +45,7 @@ add_layer(signals USES algorithm cpu SOURCES
           magnifier.cc
           measured_spectrum.cc
           occupancy.cc
+          oscillator_bank.cc
           parts.cc
           rebuilt_lines.cc
           receiver_faults.cc
@@ -62,5 +65,5 @@ add_layer(signals USES algorithm cpu SOURCES
           windows.cc)
 target_link_libraries(sparsefft-signals-layer PRIVATE nlohmann_json::nlohmann_json)
 # Lets their short sums be added up in vector registers.
-set_source_files_properties(rebuilt_lines.cc row_sums.cc PROPERTIES
+set_source_files_properties(line_envelope.cc oscillator_bank.cc row_sums.cc PROPERTIES
                             COMPILE_OPTIONS "-fassociative-math;-fno-signed-zeros")

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/canceller.h"
 
-#include "algorithm/selection.h"
+#include "core/vector_code.h"
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 
 namespace gr::sparsefft {
@@ -12,21 +13,32 @@ namespace {
 // More than this many chunks over one sample add cost, and nothing else.
 constexpr std::uint64_t most_layers = 4;
 
-void put(float sample, Planar& to, std::size_t index) { to.re[index] = sample; }
-
-void put(std::complex<float> sample, Planar& to, std::size_t index)
+SPARSEFFT_VECTORISED void
+subtract(const Phasor<float>* __restrict lines, std::size_t count, float* samples)
 {
-    to.re[index] = sample.real();
-    to.im[index] = sample.imag();
+    for (std::size_t index = 0; index < count; ++index) {
+        samples[index] -= lines[index].re;
+    }
+}
+
+SPARSEFFT_VECTORISED void subtract(const Phasor<float>* __restrict lines,
+                                   std::size_t count,
+                                   std::complex<float>* samples)
+{
+    auto* parts = reinterpret_cast<float*>(samples);
+    for (std::size_t index = 0; index < count; ++index) {
+        parts[2 * index] -= lines[index].re;
+        parts[2 * index + 1] -= lines[index].im;
+    }
 }
 
 template <class Sample>
-Sample get(const Planar& from, std::size_t index)
+Sample as_sample(Phasor<float> value)
 {
     if constexpr (std::is_same_v<Sample, float>) {
-        return from.re[index];
+        return value.re;
     } else {
-        return { from.re[index], from.im[index] };
+        return { value.re, value.im };
     }
 }
 
@@ -42,17 +54,10 @@ void Canceller<Sample>::add_chunk(const ChunkSpectrum& chunk,
     }
     close_sequel(chunk.start);
     d_latest = { chunk.start, chunk.start + chunk.fft_size };
-    Stretch& stretch = d_stretches.emplace_back(
-        Stretch{ chunk.start, chunk.start + chunk.fft_size, false, {}, {} });
-    for (const ChunkSpectrum::Line& line : chunk.lines) {
-        const bool is_wanted =
-            is_searched(config.search_ranges, line.frequency) &&
-            line.power_db >= config.min_power_db.value_or(line.power_db);
-        stretch.lines.push_back(
-            { (line.frequency - chunk.center_freq) / chunk.sample_rate,
-              { line.amplitude.real(), line.amplitude.imag() },
-              is_wanted });
-    }
+    d_stretches.push_back({ chunk.start,
+                            chunk.start + chunk.fft_size,
+                            KnownLines::Report(chunk, config),
+                            {} });
 }
 
 // Within a chunk it changed nothing, or the analyzer would have begun anew.
@@ -69,8 +74,7 @@ void Canceller<Sample>::close_sequel(std::uint64_t position)
 {
     if (d_latest && position > d_latest->end) {
         const std::uint64_t furthest = 2 * d_latest->end - d_latest->start;
-        d_stretches.push_back(
-            { d_latest->end, std::min(position, furthest), true, {}, {} });
+        d_stretches.push_back({ d_latest->end, std::min(position, furthest), {}, {} });
     }
     d_latest.reset();
 }
@@ -98,44 +102,48 @@ Canceller<Sample>::settle(const SampleRing& held, std::uint64_t position, bool i
 template <class Sample>
 void Canceller<Sample>::fit(Stretch& stretch, const SampleRing& held)
 {
-    std::array<Sample, Planar::capacity> samples{};
-    const auto read = [&](std::size_t first, std::size_t count, Planar& out) {
-        held.read(stretch.start + first, samples.data(), count);
-        for (std::size_t index = 0; index < count; ++index) {
-            put(samples[index], out, index);
+    constexpr bool is_real = std::is_same_v<Sample, float>;
+    const auto read = [&](std::size_t first, std::size_t count, Phasor<float>* out) {
+        if constexpr (is_real) {
+            std::array<float, OscillatorBank::longest_block> samples;
+            held.read(stretch.start + first, samples.data(), count);
+            for (std::size_t index = 0; index < count; ++index) {
+                out[index] = { samples[index], 0 };
+            }
+        } else {
+            held.read(stretch.start + first, out, count);
         }
     };
-    d_continued = stretch.rebuilt
-                      .emplace(stretch.is_sequel ? d_continued : stretch.lines,
-                               stretch.end - stretch.start,
-                               std::is_same_v<Sample, float>,
-                               read)
-                      .continued();
+    stretch.rebuilt = d_known.rebuild(
+        stretch.start, stretch.end - stretch.start, stretch.report, is_real, read);
 }
 
-// Sets `lines` for as many samples as lie in the same stretches, and returns how many.
-// Where stretches overlap, each counts by its distance from its nearer end.
+// Points `lines` at samples that lie in the same stretches, and returns how many. Where
+// stretches overlap, each counts by its distance from its nearer end.
 template <class Sample>
-std::size_t
-Canceller<Sample>::blend(std::uint64_t position, std::size_t most, Planar& lines)
+std::size_t Canceller<Sample>::blend(std::uint64_t position,
+                                     std::size_t most,
+                                     const Phasor<float>*& lines)
 {
-    std::uint64_t end = position + most;
+    std::uint64_t end = position + std::min(most, d_blended.size());
     std::size_t layers = 0;
     for (const Stretch& stretch : d_stretches) {
         if (stretch.start > position) {
             end = std::min(end, stretch.start);
             break;
         }
-        if (stretch.end > position) {
-            end = std::min(end, stretch.end);
+        if (stretch.end > position && stretch.rebuilt) {
+            end = std::min({ end, stretch.end, position + stretch.rebuilt->available() });
             ++layers;
         }
     }
     const std::size_t count = end - position;
     if (layers != 1) {
-        lines = {};
+        std::fill_n(d_blended.begin(), count, Phasor<float>{});
     }
-    std::array<float, Planar::capacity> weights{};
+    lines = d_blended.data();
+    std::array<float, OscillatorBank::longest_block> weights;
+    std::fill_n(weights.begin(), layers > 1 ? count : 0, 0.F);
     for (Stretch& stretch : d_stretches) {
         if (stretch.start > position) {
             break;
@@ -143,12 +151,11 @@ Canceller<Sample>::blend(std::uint64_t position, std::size_t most, Planar& lines
         if (stretch.end <= position || !stretch.rebuilt) {
             continue;
         }
+        const Phasor<float>* layer = stretch.rebuilt->next(count);
         if (layers == 1) {
-            stretch.rebuilt->write_next(count, lines);
-            return count;
+            lines = layer;
+            break;
         }
-        Planar layer;
-        stretch.rebuilt->write_next(count, layer);
         const auto behind = static_cast<float>(position - stretch.start + 1);
         const auto ahead = static_cast<float>(stretch.end - position);
         for (int index = 0; index < static_cast<int>(count); ++index) {
@@ -156,8 +163,8 @@ Canceller<Sample>::blend(std::uint64_t position, std::size_t most, Planar& lines
                                           ahead - static_cast<float>(index));
             weights[index] += weight;
             const float share = weight / weights[index];
-            lines.re[index] += share * (layer.re[index] - lines.re[index]);
-            lines.im[index] += share * (layer.im[index] - lines.im[index]);
+            d_blended[index].re += share * (layer[index].re - d_blended[index].re);
+            d_blended[index].im += share * (layer[index].im - d_blended[index].im);
         }
     }
     return count;
@@ -169,16 +176,16 @@ void Canceller<Sample>::apply(std::uint64_t position,
                               std::size_t count,
                               bool keep)
 {
-    Planar lines{};
     for (std::size_t done = 0; done < count;) {
         while (!d_stretches.empty() && d_stretches.front().end <= position + done) {
             d_stretches.pop_front();
         }
-        const std::size_t length =
-            blend(position + done, std::min(count - done, Planar::capacity), lines);
-        for (std::size_t index = 0; index < length; ++index) {
-            const auto rebuilt = get<Sample>(lines, index);
-            samples[done + index] = keep ? rebuilt : samples[done + index] - rebuilt;
+        const Phasor<float>* lines = nullptr;
+        const std::size_t length = blend(position + done, count - done, lines);
+        if (keep) {
+            std::transform(lines, lines + length, samples + done, as_sample<Sample>);
+        } else {
+            subtract(lines, length, samples + done);
         }
         done += length;
     }

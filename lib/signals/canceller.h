@@ -3,18 +3,21 @@
 
 #include "core/sample_ring.h"
 #include "signals/chunk_spectrum.h"
+#include "signals/known_lines.h"
 #include "signals/rebuilt_lines.h"
 
 #include <gnuradio/sparsefft/signals/config.h>
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 
 namespace gr::sparsefft {
 
-// Rebuilds the lines of a stream's chunks. The caller holds the samples back until
-// settle() lets them go. Positions count the stream's samples.
+// Rebuilds the lines of a stream's chunks, and those of earlier chunks while they last.
+// The caller holds the samples back until settle() lets them go. Positions count the
+// stream's samples.
 template <class Sample>
 class Canceller
 {
@@ -32,21 +35,22 @@ public:
 
 private:
     // A chunk, or the samples after one that no chunk covers: before a retune, and at the
-    // stream's end. Those go on with the lines of that chunk.
+    // stream's end. Those have no report, and go on with that chunk's lines.
     struct Stretch {
         std::uint64_t start;
         std::uint64_t end;
-        bool is_sequel;
-        std::vector<RebuiltLines::Line> lines;
-        std::optional<RebuiltLines> rebuilt;
+        std::optional<KnownLines::Report> report;
+        std::shared_ptr<RebuiltLines> rebuilt;
     };
 
     void close_sequel(std::uint64_t position);
     void fit(Stretch& stretch, const SampleRing& held);
-    std::size_t blend(std::uint64_t position, std::size_t most, Planar& lines);
+    std::size_t
+    blend(std::uint64_t position, std::size_t most, const Phasor<float>*& lines);
 
     std::deque<Stretch> d_stretches;
-    std::vector<RebuiltLines::Line> d_continued;
+    KnownLines d_known;
+    OscillatorBank::Block d_blended{};
     // The latest chunk, until its sequel is known.
     struct Span {
         std::uint64_t start;

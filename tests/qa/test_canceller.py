@@ -97,10 +97,113 @@ def test_no_line_is_put_where_it_has_stopped(rng):
     assert level_db(cancelled(samples, 4096) - rest) < -55
 
 
+def swept(count, size, bins_per_chunk, start=0.15):
+    time = np.arange(count)
+    return np.exp(2j * np.pi * time * (start + bins_per_chunk / size**2 * time / 2))
+
+
+def chunk_levels_db(samples, size):
+    return np.array([level_db(part) for part in np.split(samples, len(samples) // size)])
+
+
+@pytest.mark.parametrize(
+    ("size", "overlap", "bins", "real", "start"),
+    [
+        (SIZE, 0, 0.5, False, 0.15),
+        (SIZE, 0, -1500, False, 0.15),
+        (SIZE, SIZE // 2, 70, False, 0.498),
+        (50_000, 1234, 5, False, -0.3),
+        (SIZE, 0, 70, True, 0.15),
+    ],
+)
+def test_a_drifting_line_is_cut_by_60_db_to_the_streams_last_sample(
+    rng, size, overlap, bins, real, start
+):
+    count = 4 * size + size // 2
+    lines = 31.6 * swept(count, size, bins, start) + tones(count, -0.1, 3)
+    rest = noise(rng, count, 0)
+    lines, rest = (lines.real, rest.real) if real else (lines, rest)
+    out = cancelled(lines + rest, size, chunk_overlap=overlap)
+    assert level_db(out - rest) < level_db(lines) - 60
+
+
+def test_a_sweep_that_curves_is_cut_by_40_db(rng):
+    count = 12 * SIZE
+    frequency = 0.1 + 300 / SIZE * np.sin(2 * np.pi * np.arange(count) / (64 * SIZE))
+    rest = noise(rng, count, -30)
+    out = cancelled(np.exp(2j * np.pi * np.cumsum(frequency)) + rest, SIZE)
+    assert chunk_levels_db(out - rest, SIZE).max() < -40
+
+
+def test_a_drifting_line_outside_the_ranges_stays(rng):
+    count = 3 * SIZE
+    rest = swept(count, SIZE, 70, -0.2) + noise(rng, count, -40)
+    canceller = sparsefft.canceller_c(search_ranges=[(0, RATE / 2)])
+    assert level_db(cancelled(swept(count, SIZE, 70) + rest, SIZE, canceller) - rest) < -60
+
+
+def speech(rng, loudness):
+    """Noise from 0.01 to 0.06 cycles a sample, with this r.m.s. value at each sample."""
+    frequencies = np.fft.rfftfreq(len(loudness))
+    spectrum = np.fft.rfft(rng.normal(size=len(loudness)))
+    voice = np.fft.irfft(spectrum * ((frequencies > 0.01) & (frequencies < 0.06)))
+    return loudness * voice / voice.std() + rng.normal(0, 0.01, len(loudness))
+
+
+@pytest.mark.parametrize("overlap", [0, 4096])
+def test_a_whistle_is_removed_while_speech_hides_it_and_no_longer_than_it_lasts(rng, overlap):
+    size = 8192
+    chunks = np.arange(32 * size) / size
+    is_loud = (chunks > 3.3) & (chunks < 20.6)
+    wanted = speech(rng, np.where(is_loud, 4, 0.3))
+    turn = tones(len(chunks), 0.0234, 1)
+    samples = wanted + 0.5 * turn.real * (chunks < 24.4)
+    sink = through(sparsefft.canceller_f(), samples, size, chunk_overlap=overlap)[0]
+    out = np.array(sink.data())
+
+    found = [sparsefft.spectrum_from_message(tag.value).frequencies for tag in sink.tags()]
+    missed = sum(not np.any(np.abs(hz / RATE - 0.0234) < 1 / size) for hz in found)
+    assert missed > 0.6 * len(found)
+    assert np.mean((out == samples.astype(np.float32))[is_loud]) < 0.01
+    # The speech's own part at that frequency is about 0.07.
+    assert 2 * abs(np.mean((out * turn.conj())[is_loud])) < 0.05
+    assert level_db((out - wanted)[is_loud]) < level_db(wanted[is_loud]) - 18
+    assert np.abs(out - wanted)[chunks > 24.45].max() < 1e-6
+
+
+def test_a_line_that_ends_while_hidden_is_given_up_and_leaves_no_tone(rng):
+    size = 4096
+    chunks = np.arange(60 * size) / size
+    wanted = speech(rng, np.where(chunks > 2, 30, 0.1))
+    turn = tones(len(chunks), 0.0234, 1)
+    out = cancelled(wanted + 0.5 * turn.real * (chunks < 3), size)
+    assert np.all(chunk_levels_db(out, size)[3:] < chunk_levels_db(wanted, size)[3:] + 0.05)
+    assert np.abs(out - wanted)[chunks > 50].max() < 1e-4
+
+
+@pytest.mark.parametrize("real", [False, True])
+@pytest.mark.parametrize(("size", "overlap"), [(1024, 0), (8192, 0), (8192, 4096), (SIZE, 0)])
+def test_a_keyed_line_is_removed_to_the_sample_and_nothing_is_put_in_its_gaps(
+    rng, real, size, overlap
+):
+    chunks = np.arange(7 * size) / size
+    is_on = np.searchsorted([2.43, 3.2, 3.5, 3.7, 5.93], chunks) % 2 == 0
+    line, rest = tones(len(chunks), 0.1234, 1) * is_on, noise(rng, len(chunks), -40)
+    line, rest = (line.real, rest.real) if real else (line, rest)
+    assert np.abs(cancelled(line + rest, size, chunk_overlap=overlap) - rest).max() < 0.03
+
+
+def test_a_line_that_hops_by_a_few_bins_leaves_nothing_behind(rng):
+    size = 8192
+    parts = [tones(2 * size, 0.1 + bins / size, 1) for bins in (0, 2, 7, 6)]
+    rest = noise(rng, 8 * size, -40)
+    assert level_db(cancelled(np.concatenate(parts) + rest, size) - rest) < -60
+
+
 def test_overlapping_chunks_are_cross_faded(rng):
     count = 8 * 4096
     # Each chunk fits this wandering level a little differently.
-    samples = tones(count, 0.1, 1) * (1 + 0.01 * np.sin(np.arange(count) / 500)) + noise(
+    samples = tones(count, 0.1, 1) * (1 + 0.01 * np.sin(np.arange(count) / 200)) + noise(
         rng, count, -30
     )
 

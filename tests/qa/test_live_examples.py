@@ -171,10 +171,11 @@ def test_the_interference_goes_and_the_signal_stays(load):
     before, after = Recorder(graph, graph.analyzer), Recorder(graph, graph.check)
     with running(graph):
         pairs = list(zip(before.spectra(6), after.spectra(6), strict=True))
-        assert stems(graph.before)[:2] == pytest.approx([915.021e6, 914.9627e6], abs=2)
+        assert stems(graph.before)[0] == pytest.approx(914.9627e6, abs=2)
         wait_until(lambda: graph.after.widget().refresh() or graph.after.widget().view[0])
     for dirty, clean in pairs:
-        assert dirty.power_db[:2] == pytest.approx([-10, -20], abs=0.1)
+        assert dirty.detections["power_db"][:2] == pytest.approx([-10, -20], abs=0.1)
+        assert dirty.detections["drift"][0] == pytest.approx(2 * np.pi * 0.02 * 100e3, rel=0.05)
         assert all(clean.power_db < -60)
         assert max(clean.band_power_db) == pytest.approx(-40, abs=1)
 

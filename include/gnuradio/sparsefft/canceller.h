@@ -12,6 +12,7 @@ namespace gr::sparsefft {
  * \brief Removes the tagged lines from an analyzer's stream, or outputs them alone.
  * \ingroup sparsefft
  *
+ * The lines may drift, and one that the wanted signal hides for a while is still removed.
  * It holds a chunk back. An optional second output is the original, aligned.
  */
 template <class Sample>

@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "signals/oscillator_bank.h"
+
+#include "core/vector_code.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+// About a block's middle a cosine is even and a sine is odd. So the kernels work on half
+// a block, with real tables, and take half the products of a complex mixer. VOLK has no
+// kernel that keeps a sum over oscillators in registers.
+
+namespace gr::sparsefft {
+namespace {
+
+using Block = OscillatorBank::Block;
+using Table = OscillatorBank::Table;
+using Value = Phasor<float>;
+
+// Enough independent sums to hide the latency of a multiply-add.
+constexpr std::size_t chains = 4;
+
+template <class Element, std::size_t Count>
+struct Vector {
+    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
+    typedef Element Type __attribute__((vector_size(sizeof(Element) * Count)));
+};
+
+template <std::size_t Lanes>
+struct Kernels {
+    using Floats = typename Vector<float, Lanes>::Type;
+    // Moves whole complex numbers.
+    using Pairs = typename Vector<std::uint64_t, Lanes / 2>::Type;
+    static constexpr std::size_t pairs = Lanes / 2;
+
+    // Vectors go by reference, since their ABI depends on the instruction set.
+    static SPARSEFFT_INLINE void load(const void* from, Floats& to)
+    {
+        std::memcpy(&to, from, sizeof to);
+    }
+
+    static SPARSEFFT_INLINE void repeat(const Value& value, Floats& to)
+    {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, &value, sizeof bits);
+        const Pairs all = Pairs{} + bits;
+        load(&all, to);
+    }
+
+    template <std::size_t... Index>
+    static SPARSEFFT_INLINE void reverse(Floats& values, std::index_sequence<Index...>)
+    {
+        values = Floats{ values[(Lanes - 1 - Index) ^ 1U]... };
+    }
+    static SPARSEFFT_INLINE void reverse(Floats& values)
+    {
+        reverse(values, std::make_index_sequence<Lanes>());
+    }
+
+    template <std::size_t... Index>
+    static SPARSEFFT_INLINE void times_i(Floats& values, std::index_sequence<Index...>)
+    {
+        values = Floats{ values[Index ^ 1U]... } * Floats{ (Index % 2 ? 1.F : -1.F)... };
+    }
+    static SPARSEFFT_INLINE void times_i(Floats& values)
+    {
+        times_i(values, std::make_index_sequence<Lanes>());
+    }
+
+    static SPARSEFFT_INLINE Value total(const Floats& values)
+    {
+        if constexpr (Lanes == 4) {
+            return { values[0] + values[2], values[1] + values[3] };
+        } else {
+            typename Kernels<Lanes / 2>::Floats halves[2];
+            std::memcpy(halves, &values, sizeof values);
+            return Kernels<Lanes / 2>::total(halves[0] + halves[1]);
+        }
+    }
+
+    // `half` is a multiple of chains * pairs.
+    static SPARSEFFT_INLINE void synthesise(const Table* tables,
+                                            const Value* values,
+                                            std::size_t count,
+                                            std::size_t half,
+                                            Value* middle)
+    {
+        for (std::size_t first = 0; first < half; first += chains * pairs) {
+            Floats even[chains] = {};
+            Floats odd[chains] = {};
+            for (std::size_t index = 0; index < count; ++index) {
+                Floats value;
+                repeat(values[index], value);
+                SPARSEFFT_UNROLLED
+                for (std::size_t chain = 0; chain < chains; ++chain) {
+                    Floats cosine;
+                    Floats sine;
+                    load(&tables[index].cosines[2 * first + chain * Lanes], cosine);
+                    load(&tables[index].sines[2 * first + chain * Lanes], sine);
+                    even[chain] += value * cosine;
+                    odd[chain] += value * sine;
+                }
+            }
+            SPARSEFFT_UNROLLED
+            for (std::size_t chain = 0; chain < chains; ++chain) {
+                times_i(odd[chain]);
+                const Floats later = even[chain] + odd[chain];
+                Floats earlier = even[chain] - odd[chain];
+                reverse(earlier);
+                const std::size_t offset = first + chain * pairs;
+                std::memcpy(middle + offset, &later, sizeof later);
+                std::memcpy(middle - offset - pairs, &earlier, sizeof earlier);
+            }
+        }
+    }
+
+    static SPARSEFFT_INLINE void correlate(const Table* tables,
+                                           const Value* middle,
+                                           std::size_t count,
+                                           std::size_t half,
+                                           Value* sums)
+    {
+        Floats even[OscillatorBank::longest_block / Lanes];
+        Floats odd[OscillatorBank::longest_block / Lanes];
+        const std::size_t vectors = half / pairs;
+        for (std::size_t vector = 0; vector < vectors; ++vector) {
+            Floats later;
+            Floats earlier;
+            load(middle + vector * pairs, later);
+            load(middle - (vector + 1) * pairs, earlier);
+            reverse(earlier);
+            even[vector] = earlier + later;
+            odd[vector] = earlier - later;
+            times_i(odd[vector]);
+        }
+        for (std::size_t index = 0; index < count; ++index) {
+            Floats of_even[chains] = {};
+            Floats of_odd[chains] = {};
+            for (std::size_t first = 0; first < vectors; first += chains) {
+                SPARSEFFT_UNROLLED
+                for (std::size_t chain = 0; chain < chains; ++chain) {
+                    Floats cosine;
+                    Floats sine;
+                    load(&tables[index].cosines[(first + chain) * Lanes], cosine);
+                    load(&tables[index].sines[(first + chain) * Lanes], sine);
+                    of_even[chain] += even[first + chain] * cosine;
+                    of_odd[chain] += odd[first + chain] * sine;
+                }
+            }
+            Floats sum = {};
+            SPARSEFFT_UNROLLED
+            for (std::size_t chain = 0; chain < chains; ++chain) {
+                sum += of_even[chain] + of_odd[chain];
+            }
+            sums[index] = total(sum);
+        }
+    }
+};
+
+template <class Work>
+SPARSEFFT_FOR_16_LANES void on_16_lanes(const Work& work)
+{
+    work(Kernels<16>());
+}
+
+template <class Work>
+SPARSEFFT_FOR_8_LANES void on_8_lanes(const Work& work)
+{
+    work(Kernels<8>());
+}
+
+// Calls work(kernels) with the widest that suit the processor and divide the half block.
+template <class Work>
+void on_widest(std::size_t half, const Work& work)
+{
+    static const std::size_t lanes = vector_lanes();
+    if (lanes >= 16 && half % (chains * 8) == 0) {
+        on_16_lanes(work);
+    } else if (lanes >= 8 && half % (chains * 4) == 0) {
+        on_8_lanes(work);
+    } else {
+        work(Kernels<4>());
+    }
+}
+static_assert(OscillatorBank::shortest_block == 2 * chains * 2);
+
+SPARSEFFT_VECTORISED void tabulate(double frequency, int half, Table& table)
+{
+    for (int index = 0; index < half; ++index) {
+        const Value value = phasor<float>(frequency * (index + 0.5));
+        const auto at = 2 * static_cast<std::size_t>(index);
+        table.cosines[at] = table.cosines[at + 1] = value.re;
+        table.sines[at] = table.sines[at + 1] = value.im;
+    }
+}
+
+SPARSEFFT_VECTORISED void
+phases_at(double time, const double* frequencies, std::size_t count, Value* phases)
+{
+    for (std::size_t index = 0; index < count; ++index) {
+        const Value value = phasor<float>(frequencies[index] * time);
+        phases[index].re = value.re;
+        phases[index].im = value.im;
+    }
+}
+
+SPARSEFFT_VECTORISED void
+sweep(Oscillator oscillator, double first, int count, Value* out)
+{
+    for (int index = 0; index < count; ++index) {
+        const Value value = phasor<float>(oscillator.turns_at(first + index));
+        out[index].re = value.re;
+        out[index].im = value.im;
+    }
+}
+
+SPARSEFFT_VECTORISED void
+add_scaled(const Value* __restrict in, Value scale, std::size_t count, Value* out)
+{
+    for (std::size_t index = 0; index < count; ++index) {
+        out[index].re += in[index].re * scale.re - in[index].im * scale.im;
+        out[index].im += in[index].re * scale.im + in[index].im * scale.re;
+    }
+}
+
+SPARSEFFT_VECTORISED void
+subtract(const Value* __restrict in, float im_share, std::size_t count, Value* out)
+{
+    for (std::size_t index = 0; index < count; ++index) {
+        out[index].re -= in[index].re;
+        out[index].im -= in[index].im * im_share;
+    }
+}
+
+SPARSEFFT_VECTORISED Value correlation(const Value* samples,
+                                       const Value* waveform,
+                                       std::size_t count)
+{
+    float re = 0;
+    float im = 0;
+    for (std::size_t index = 0; index < count; ++index) {
+        re += samples[index].re * waveform[index].re +
+              samples[index].im * waveform[index].im;
+        im += samples[index].im * waveform[index].re -
+              samples[index].re * waveform[index].im;
+    }
+    return { re, im };
+}
+
+} // namespace
+
+OscillatorBank::OscillatorBank(std::vector<Oscillator> oscillators,
+                               std::size_t block_size)
+    : d_oscillators(std::move(oscillators)), d_block_size(block_size)
+{
+    for (std::size_t index = 0; index < d_oscillators.size(); ++index) {
+        const bool has_table =
+            d_oscillators[index].drift == 0 && block_size % shortest_block == 0;
+        (has_table ? d_tabled : d_computed).push_back(index);
+    }
+    d_tables.resize(d_tabled.size());
+    // Padded to whole vectors.
+    d_frequencies.resize((d_tabled.size() + 15) / 16 * 16);
+    d_phases.resize(d_frequencies.size());
+    d_values.resize(d_tabled.size());
+    d_waveforms.resize(d_computed.size());
+    for (std::size_t row = 0; row < d_tabled.size(); ++row) {
+        d_frequencies[row] = d_oscillators[d_tabled[row]].frequency;
+        tabulate(d_frequencies[row], static_cast<int>(block_size / 2), d_tables[row]);
+    }
+}
+
+void OscillatorBank::waveform(std::size_t index, std::size_t first, Block& out) const
+{
+    sweep(d_oscillators[index],
+          static_cast<double>(first),
+          static_cast<int>(d_block_size),
+          out.data());
+}
+
+void OscillatorBank::synthesise(std::size_t first, const Value* amplitudes, Block& out)
+{
+    const std::size_t half = d_block_size / 2;
+    if (d_tabled.empty()) {
+        std::fill_n(out.begin(), d_block_size, Value{});
+    } else {
+        const double middle = static_cast<double>(first + half) - 0.5;
+        phases_at(middle, d_frequencies.data(), d_phases.size(), d_phases.data());
+        for (std::size_t row = 0; row < d_tabled.size(); ++row) {
+            d_values[row] = amplitudes[d_tabled[row]] * d_phases[row];
+        }
+        on_widest(half, [&](auto kernels) {
+            kernels.synthesise(
+                d_tables.data(), d_values.data(), d_tabled.size(), half, &out[half]);
+        });
+    }
+    for (std::size_t row = 0; row < d_computed.size(); ++row) {
+        waveform(d_computed[row], first, d_waveforms[row]);
+        add_scaled(d_waveforms[row].data(),
+                   amplitudes[d_computed[row]],
+                   d_block_size,
+                   out.data());
+    }
+}
+
+void OscillatorBank::correlate_residual(std::size_t first,
+                                        const Value* amplitudes,
+                                        Block& samples,
+                                        std::size_t count,
+                                        bool is_real,
+                                        Value* sums)
+{
+    Block sum;
+    synthesise(first, amplitudes, sum);
+    subtract(sum.data(), is_real ? 0 : 1, count, samples.data());
+    std::fill(samples.data() + count, samples.data() + d_block_size, Value{});
+
+    if (!d_tabled.empty()) {
+        const std::size_t half = d_block_size / 2;
+        on_widest(half, [&](auto kernels) {
+            kernels.correlate(
+                d_tables.data(), &samples[half], d_tabled.size(), half, d_values.data());
+        });
+    }
+    for (std::size_t row = 0; row < d_tabled.size(); ++row) {
+        sums[d_tabled[row]] = d_values[row] * d_phases[row].conjugate();
+    }
+    for (std::size_t row = 0; row < d_computed.size(); ++row) {
+        sums[d_computed[row]] =
+            correlation(samples.data(), d_waveforms[row].data(), count);
+    }
+}
+
+} // namespace gr::sparsefft
