@@ -80,7 +80,9 @@ public:
                 d_owners[index] = d_entries.size();
                 d_entries.push_back({ Track(d_glimpses[index], d_look, d_look_number) });
                 d_entries.back().wholeness = 1;
-                count_hit(d_entries.back(), d_glimpses[index]);
+                Glimpse first = d_glimpses[index];
+                first.is_marginal |= is_aftermath(first);
+                count_hit(d_entries.back(), first);
             }
         }
         excuse_hidden();
@@ -94,6 +96,22 @@ private:
         Link link;
         Glimpse expected;
     };
+
+    // After a strong burst the receiver's gain recovers, and its noise swells for a
+    // moment.
+    bool is_aftermath(const Glimpse& glimpse) const
+    {
+        constexpr double far_weaker_db = 20;
+        return glimpse.hold > 0 && !box::is_line(glimpse) &&
+               std::any_of(d_live.begin(), d_live.end(), [&](std::size_t index) {
+                   const Track& track = d_entries[index].track;
+                   const double pause = glimpse.start - track.end();
+                   return pause >= 0 && pause < 2 * box::seconds(glimpse) &&
+                          glimpse.bandwidth > track.latest().bandwidth &&
+                          box::are_nested(glimpse, track.latest()) &&
+                          glimpse.power_db < track.level_db() - far_weaker_db;
+               });
+    }
 
     std::optional<Link> link_of(const TrackEntry& entry, const Glimpse& glimpse) const
     {

@@ -25,15 +25,19 @@ constexpr float deep_stop_band = 1e-3F;
 class ShapeFitter
 {
 public:
-    ShapeFitter(const std::vector<Block>& blocks, bool is_audio, double channel_hz)
-        : d_is_audio(is_audio), d_channel_hz(channel_hz)
+    ShapeFitter(const Cells& cells, const std::vector<Block>& blocks, bool is_audio)
+        : d_is_audio(is_audio), d_channel_hz(cells.nominal_rate * cells.spacing)
     {
+        Row largest;
         for (const Block& block : blocks) {
-            const int width = static_cast<int>(block.powers.size());
-            d_least = std::max(d_least,
-                               rounding * largest_magnitude(block.powers.data(), width));
+            largest.push_back(largest_magnitude(block.powers.data(), cells.width));
         }
+        const float usual =
+            std::max(quantile(largest, 0.9), static_cast<float>(cells.offset_power));
+        d_least = std::max(d_least, rounding * usual);
     }
+
+    float least() const { return d_least; }
 
     Row operator()(const std::vector<Block>& blocks) const
     {
@@ -47,7 +51,7 @@ public:
 private:
     bool d_is_audio;
     double d_channel_hz;
-    float d_least = std::numeric_limits<float>::min() / rounding;
+    float d_least = 100 * std::numeric_limits<float>::min();
 };
 
 // The shape may change with the level, as when a packet drives the receiver into
@@ -155,6 +159,27 @@ void raise_to_hiss(const std::vector<Block>& blocks, Cells& cells)
     }
 }
 
+// A wild sample outweighs all else in any sum over its frames, which are flat.
+void spoil_glitches(Cells& cells)
+{
+    constexpr float wild = 1e5F;
+    constexpr float flat = 30;
+    const float usual = quantile(cells.level, 0.5);
+    for (int frame = 0; frame < cells.frames().end; ++frame) {
+        if (cells.level[frame] > wild * usual &&
+            largest_magnitude(cells.rows[frame], cells.width) <
+                flat * cells.level[frame] * cells.passband_shape) {
+            cells.level[frame] = usual;
+            cells.blank.resize(cells.width);
+            cells.rows[frame] = cells.blank.data();
+            cells.spoiled.push_back({ { frame, frame + 1 }, cells.channels() });
+        }
+    }
+    if (!cells.blank.empty()) {
+        cells.sums = FrameSums(cells.rows, cells.width);
+    }
+}
+
 void set_limits(Cells& cells)
 {
     // Noise of under a third of a step does not dither the converter. Its error is then
@@ -179,7 +204,7 @@ void fit_floor(Cells& cells, bool is_audio)
     if (blocks.empty()) {
         return;
     }
-    const ShapeFitter fit(blocks, is_audio, cells.nominal_rate * cells.spacing);
+    const ShapeFitter fit(cells, blocks, is_audio);
     cells.shape = fit(blocks);
     if (const std::optional<Row> shape =
             shape_at_full_gain(blocks, cells.shape, { cells.shape, cells.sums }, fit)) {
@@ -195,8 +220,14 @@ void fit_floor(Cells& cells, bool is_audio)
     }
     if (is_audio) {
         raise_to_hiss(blocks, cells);
+        // At 0 Hz real samples have one degree of freedom, so they scatter far more.
+        cells.shape[0] *= 2;
     }
     set_limits(cells);
+    for (float& level : cells.level) {
+        level = std::max(level, fit.least() / cells.passband_shape);
+    }
+    spoil_glitches(cells);
 }
 
 } // namespace gr::sparsefft

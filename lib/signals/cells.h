@@ -87,6 +87,12 @@ struct Cells {
     {
         return { box.frames.within(frames()), box.channels.within(channels()) };
     }
+    // Whether they lie at the two ends of a complex band, which meet.
+    bool wraps(Span one, Span other) const
+    {
+        return first_cycles == -0.5 && spacing * width == 1 &&
+               one.hull(other) == channels() && -one.shared(other) > width / 4;
+    }
     double sample_at(double frame) const { return first_sample + frame * hop; }
     double frame_at(double sample) const { return (sample - first_sample) / hop; }
     double cycles_at(double channel) const { return first_cycles + channel * spacing; }
@@ -108,6 +114,13 @@ struct Cells {
     // What is weaker may be the converter's last bit, flickering.
     double least_power = 0;
     double converter_step = 0;
+    // Of the steady offset at 0 Hz, which the rows no longer hold.
+    double offset_power = 0;
+    // Frames whose samples were no numbers, or wild ones. A signal may have gone on in
+    // them.
+    Boxes spoiled;
+    // Zeros, to stand for such a frame.
+    std::vector<float> blank;
 
     // The middle of frame 0, counted from the stretch's first sample, and of channel 0.
     double first_sample = 0;

@@ -10,7 +10,9 @@ namespace gr::sparsefft {
 namespace {
 
 // A filter's slope, or an uneven code, favours one side by less.
-constexpr double lopsided = 8;
+constexpr double lopsided_tones = 8;
+// The sidebands of AM or PSK are as good as equal.
+constexpr double lopsided_sidebands = 1.7;
 // A hump 30 dB down may be any signal's own spur.
 constexpr double spur = 1000;
 constexpr int most_humps = 8;
@@ -65,7 +67,10 @@ std::vector<Span> humps_of(const Profile& spectrum, Span all)
     return humps;
 }
 
-bool lie_evenly(const Profile& spectrum, const std::vector<Span>& humps, double centre)
+bool lie_evenly(const Profile& spectrum,
+                const std::vector<Span>& humps,
+                double centre,
+                double lopsided)
 {
     const auto turn = static_cast<int>(std::lround(2 * centre)) + 1;
     return std::all_of(humps.begin(), humps.end(), [&](Span hump) {
@@ -74,25 +79,55 @@ bool lie_evenly(const Profile& spectrum, const std::vector<Span>& humps, double 
     });
 }
 
-// Two transmitters beat with each other, and the tones of one do not.
-bool lack_a_beat(const Profile& spectrum,
-                 const std::vector<Span>& humps,
-                 double unevenness)
+// Half the mean square of the envelope's change over `lag` samples, against its square.
+// Fading and keying are slow, and add little to it.
+double swing_of(const CloseUp& close, int lag)
+{
+    const std::vector<float>& powers = close.envelope;
+    const auto size = static_cast<std::size_t>(close.frame_size);
+    double changes = 0;
+    double squares = 0;
+    for (std::size_t first = 0; first + size + lag <= powers.size(); first += size) {
+        double sum = 0;
+        for (std::size_t index = first; index < first + size; ++index) {
+            const double change = powers[index + lag] - powers[index];
+            changes += change * change / 2;
+            sum += powers[index];
+        }
+        squares += sum * sum / static_cast<double>(size);
+    }
+    return squares > 0 ? changes / squares : 1;
+}
+
+// Two transmitters beat with each other, and the tones of one do not. This is the share
+// of that beat which the envelope shows, or 1 if it would be too faint to tell.
+double
+share_of_beat(const CloseUp& close, const Profile& spectrum, std::vector<Span> humps)
 {
     constexpr double least_beat = 0.1;
     double total = 0;
     for (const Profile::Place& place : spectrum.places) {
         total += place.power;
     }
+    const auto share_of = [&](Span hump) { return power_in(spectrum, hump) / total; };
+    std::sort(humps.begin(), humps.end(), [&](Span one, Span other) {
+        return share_of(one) > share_of(other);
+    });
     double shares = 0;
     double squares = 0;
     for (const Span& hump : humps) {
-        const double share = power_in(spectrum, hump) / total;
-        shares += share;
-        squares += share * share;
+        shares += share_of(hump);
+        squares += share_of(hump) * share_of(hump);
     }
-    const double beat = shares * shares - squares;
-    return beat > least_beat && unevenness < 1 - squares - beat / 2;
+    // Over half a period of the two strongest, their own beat counts twice.
+    const double apart = std::abs(place_of_share(spectrum, humps[0], 0.5) -
+                                  place_of_share(spectrum, humps[1], 0.5));
+    const auto lag = static_cast<int>(
+        std::max(std::lround(close.frame_size / std::max(2 * apart, 1.0)), 1L));
+    const double again = 2 * share_of(humps[0]) * share_of(humps[1]);
+    const double beat = shares * shares - squares + again;
+    return beat > least_beat ? 1 - (1 - squares + again - swing_of(close, lag)) / beat
+                             : 1;
 }
 
 } // namespace
@@ -110,9 +145,11 @@ bool is_crowded(const CloseUp& close, const Boxes& others)
     }
     const double between_tones =
         (place_of_share(spectrum, all, 0.05) + place_of_share(spectrum, all, 0.95)) / 2;
-    return !lie_evenly(spectrum, humps, between_tones) &&
-           !lie_evenly(spectrum, humps, place_of_share(spectrum, humps[0], 0.5)) &&
-           !lack_a_beat(spectrum, humps, close.unevenness);
+    const double beat = share_of_beat(close, spectrum, humps);
+    const double lopsided = beat < 0.8 ? lopsided_tones : lopsided_sidebands;
+    return beat > 0.5 && !lie_evenly(spectrum, humps, between_tones, lopsided) &&
+           !lie_evenly(
+               spectrum, humps, place_of_share(spectrum, humps[0], 0.5), lopsided);
 }
 
 std::vector<Subject> crowd_in(const Cells& fine, const Boxes& others)

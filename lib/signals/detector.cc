@@ -252,7 +252,7 @@ private:
                 look.glimpses.push_back(finding.glimpse);
             }
         }
-        mark_spike(look.glimpses, stretch.center_freq);
+        keep_one_spike(look.glimpses);
         return look;
     }
 

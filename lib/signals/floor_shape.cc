@@ -22,7 +22,11 @@ constexpr float round_top = 4;
 Row running_median(const Row& values, int reach)
 {
     const int count = static_cast<int>(values.size());
-    const auto at = [&](int index) { return values[std::clamp(index, 0, count - 1)]; };
+    const auto at = [&](int index) {
+        // Mirrored, so that no one channel is the median at an end.
+        return values[std::clamp(
+            count - 1 - std::abs(count - 1 - std::abs(index)), 0, count - 1)];
+    };
     Row sorted;
     for (int index = -reach; index <= reach; ++index) {
         sorted.push_back(at(index));

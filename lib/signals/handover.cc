@@ -46,7 +46,7 @@ spectrum_of(const Cells& cells, const std::vector<int>& frames, const Boxes& tak
     const Span during{ frames.front(), frames.back() + 1 };
     for (const Box& box : taken) {
         const Span channels = box.channels.within(cells.channels());
-        if (2 * box.frames.shared(during) > during.size()) {
+        if (2 * box.frames.shared(during) > during.size() && !channels.is_empty()) {
             std::fill_n(&spectrum[channels.first], channels.size(), Profile::Place{});
         }
     }
@@ -97,7 +97,7 @@ std::optional<Transfer> transfer(const Profile& on, const Profile& off, Span ban
     for (int channel = on.span.first; channel < on.span.end; ++channel) {
         const double gain = off[channel].excess() - 1.25 * on[channel].excess();
         if ((channel < band.first || channel >= band.end) && on[channel].looks > 0 &&
-            gain > most) {
+            off[channel].looks > 0 && gain > most) {
             most = gain;
             peak = channel;
         }
@@ -118,6 +118,17 @@ std::optional<Transfer> transfer(const Profile& on, const Profile& off, Span ban
         return Transfer{ hump, lost, other };
     }
     return {};
+}
+
+// At any one time most of its power is in a few channels.
+bool is_tonal(const Cells& cells, Span frames, Span band, const Boxes& taken)
+{
+    constexpr double few_channels = 5;
+    const auto middle = static_cast<int>(frames.middle());
+    const Profile spectrum =
+        cells.mean_spectrum({ Span{ middle, middle + 2 }.within(frames), band }, taken);
+    return place_of_share(spectrum, band, 0.85) - place_of_share(spectrum, band, 0.15) <
+           few_channels;
 }
 
 // All but the middle of long gaps, which may be true silences.
@@ -213,12 +224,16 @@ std::optional<Handover> handover_at_ends(const Cells& cells,
         // One edge is little evidence, so the further away, the more it must show.
         const Change& change = found->change;
         const int distance = -found->hump.shared(band);
+        // Tones and sweeps jump. After a wide signal that ends, another sender answers.
+        const bool may_jump =
+            2 * distance < band.size() || is_tonal(cells, on, band, taken);
         const bool keeps_its_power =
             std::abs(change.gain() - found->lost) < found->lost / 2;
         const bool is_sure =
             (distance <= 0 && change.score() > 3.5) ||
-            (distance <= band.size() && keeps_its_power && change.score() > 2.7) ||
-            (change.score() > 5 && change.off > uneven * change.on);
+            (may_jump && distance <= band.size() && keeps_its_power &&
+             change.score() > 2.7) ||
+            (may_jump && change.score() > 5 && change.off > uneven * change.on);
         return is_sure ? std::optional(Handover{ found->hump }) : std::nullopt;
     };
     const Span all = message.frames;

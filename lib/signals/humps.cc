@@ -19,7 +19,8 @@ public:
     Smoothed(const Profile& spectrum, Span span, int peak) : d_span(span)
     {
         constexpr float wanted_looks = 12;
-        const int reach = static_cast<int>(wanted_looks / 2 / spectrum[peak].looks);
+        const int reach =
+            static_cast<int>(wanted_looks / 2 / std::max(spectrum[peak].looks, 0.5F));
         d_looks = spectrum[peak].looks * std::max(2.0 * reach + 1, channels_per_look);
         for (int channel = span.first; channel < span.end; ++channel) {
             Profile::Place sum;

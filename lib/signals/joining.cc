@@ -12,6 +12,8 @@ namespace {
 // What lies 17 dB under a transmitter may be its own spill, and is outside its 99%.
 constexpr double spill = 50;
 constexpr double negligible = 1000;
+// An amplifier regrows a filtered signal's sidelobes to 23 dB under it, at most.
+constexpr double regrowth = 200;
 // The first sidelobe of hard keying, the strongest there is, lies 13 dB down.
 constexpr double sidelobe = 10;
 // The tones of FSK differ by no more than a filter's slope explains.
@@ -30,6 +32,29 @@ constexpr std::size_t most_neighbours = 12;
 enum class Tie { none, spill, echo, sideband, sequel, tone };
 
 bool is_spill(Tie tie) { return tie == Tie::spill || tie == Tie::echo; }
+
+// How a part lies against one member of a family, and against the family's box.
+struct Pair {
+    Tie as_weaker() const
+    {
+        return lead > spill || !lasts_as_long ? Tie::spill : Tie::sideband;
+    }
+
+    std::size_t part;
+    std::size_t member;
+    Box whole;
+    // The member's power over the part's.
+    double lead = 0;
+    // In channels, and in frames.
+    int distance = 0;
+    int tolerance = 0;
+    bool touches = false;
+    bool is_within = false;
+    // It is within this transmission, or within others of the same sender.
+    bool is_during = false;
+    bool lasts_as_long = false;
+    bool has_own_times = false;
+};
 
 class Joiner
 {
@@ -66,8 +91,10 @@ private:
         std::vector<std::pair<std::size_t, std::size_t>> found;
         for (std::size_t family = 0; family < d_families.size(); ++family) {
             for (const std::size_t member : d_families[family].members) {
-                if (!is_spill(d_ties[member]) && d_parts[member].box.frames.shared(
-                                                     part.box.frames) >= -1 - part.hold) {
+                if (!is_spill(d_ties[member]) &&
+                    d_parts[member].box.frames.shared(part.box.frames) >=
+                        -1 - std::max(
+                                 { part.hold, 4 * part.fade_in, 4 * part.fade_out })) {
                     found.emplace_back(member, family);
                 }
             }
@@ -105,71 +132,124 @@ private:
         const Part& part = d_parts[index];
         const Part& other = d_parts[member];
         const bool is_core = d_ties[member] != Tie::sideband;
-        if (is_core && d_kinship.continues(index, member)) {
+        if (is_core && (d_kinship.continues(index, member) ||
+                        d_kinship.takes_over(part, other, family.box))) {
             return Tie::sequel;
         }
-        const Span frames = part.box.frames;
-        if (frames.shared(other.box.frames) < -1) {
+        if (part.box.frames.shared(other.box.frames) < -1) {
             return Tie::none;
         }
-        const double lead = d_kinship.lead_over(part, other);
-        const bool is_within = lies_within(frames, family.box.frames);
-        const bool is_during =
-            is_within ||
-            (lead > sidelobe && d_kinship.is_only_during(index, times_of(member)));
-        const bool lasts_as_long =
-            is_within && 2 * frames.size() > family.box.frames.size();
-        const bool touches = claim_of(other).meets(claim_of(part));
-        const Tie weaker = lead > spill || !lasts_as_long ? Tie::spill : Tie::sideband;
+        const Pair pair = pair_of(index, member, family.box);
+        if (d_kinship.lie_at_opposite_ends(part, other)) {
+            return pair.is_within ? Tie::spill : Tie::none;
+        }
+        for (const auto test :
+             { &Joiner::by_shape, &Joiner::by_timing, &Joiner::by_envelope }) {
+            if (const Tie found = (this->*test)(pair); found != Tie::none) {
+                return found;
+            }
+        }
+        return Tie::none;
+    }
 
-        if (is_during && (lead > (lasts_as_long || touches ? 1 : sidelobe)) &&
-            d_kinship.is_skirt(part, other) &&
-            (lead > negligible / 5 || d_kinship.has_an_edge(family.box.frames) ||
-             !d_kinship.stands_alone(part, other))) {
-            return weaker;
-        }
+    Pair pair_of(std::size_t index, std::size_t member, const Box& whole) const
+    {
+        const Part& part = d_parts[index];
+        const Span frames = part.box.frames;
+        Pair pair{ index, member, whole };
+        pair.lead = d_kinship.lead_over(part, d_parts[member]);
+        pair.distance = -part.box.channels.shared(whole.channels);
         // A weak part's edges are uncertain, and a preamble may spill less than the rest.
-        const Box& whole = family.box;
-        const int tolerance = std::min(part.hold, frames.size() / 4) + frames.size() / 20;
-        if (lead > sidelobe &&
-            d_kinship.shares_edges(frames, whole.frames, lead > spill ? tolerance : 0)) {
-            return lead > spill ? Tie::echo : weaker;
-        }
-        if (lead > spill && is_within && d_kinship.is_keyed_by(index, member)) {
-            return Tie::spill;
-        }
-        const int distance = -part.box.channels.shared(whole.channels);
-        const bool has_own_times =
-            is_within && !lasts_as_long && frames.size() > brief_frames &&
-            !d_kinship.shares_an_edge(frames, whole.frames, tolerance);
-        if (lead > spill && is_during && !has_own_times &&
-            d_kinship.has_an_edge(whole.frames) && distance < whole.channels.size()) {
-            return Tie::echo;
-        }
-        if (d_has_sharp_edges && d_kinship.shares_edges(frames, whole.frames, 0) &&
-            (distance < 2 * whole.channels.size() || d_kinship.is_bridged(part, other))) {
-            return Tie::sideband;
+        pair.tolerance = std::min(part.hold, frames.size() / 4) + frames.size() / 20;
+        pair.touches = claim_of(d_parts[member]).meets(claim_of(part));
+        pair.is_within = lies_within(frames, whole.frames);
+        pair.is_during =
+            pair.is_within ||
+            (pair.lead > sidelobe && d_kinship.is_only_during(index, times_of(member)));
+        pair.lasts_as_long = pair.is_within && 2 * frames.size() > whole.frames.size();
+        pair.has_own_times =
+            pair.is_within && !pair.lasts_as_long && frames.size() > brief_frames &&
+            !d_kinship.shares_an_edge(frames, whole.frames, pair.tolerance);
+        return pair;
+    }
+
+    // Skirts, sidelobes and clicks.
+    Tie by_shape(const Pair& pair) const
+    {
+        const Part& part = d_parts[pair.part];
+        const Part& other = d_parts[pair.member];
+        const bool may_be_a_neighbour =
+            pair.lead < regrowth &&
+            ((pair.has_own_times &&
+              2 * other.box.channels.size() > part.box.channels.size()) ||
+             !d_kinship.has_an_edge(pair.whole.frames));
+        const bool is_skirt =
+            pair.is_during &&
+            pair.lead > (pair.lasts_as_long || pair.touches ? 1 : sidelobe) &&
+            d_kinship.is_skirt(part, other) &&
+            !(may_be_a_neighbour && d_kinship.stands_alone(part, other));
+        // At a peak of its deviation, FM has all its power just outside its usual band.
+        const bool is_a_peak =
+            pair.is_within && 2 * part.box.frames.size() <= brief_frames &&
+            2 * pair.distance < pair.whole.channels.size() && 2 * pair.lead > 1;
+        return is_skirt || is_a_peak ? pair.as_weaker() : Tie::none;
+    }
+
+    // Spurs, and the other humps of a packet.
+    Tie by_timing(const Pair& pair) const
+    {
+        const Part& part = d_parts[pair.part];
+        const Part& other = d_parts[pair.member];
+        const Span frames = part.box.frames;
+        const Box& whole = pair.whole;
+        if (pair.lead > spill) {
+            const bool is_under_its_mask = pair.is_during && !pair.has_own_times &&
+                                           d_kinship.has_an_edge(whole.frames) &&
+                                           pair.distance < whole.channels.size();
+            if (is_under_its_mask ||
+                d_kinship.shares_edges(frames, whole.frames, pair.tolerance)) {
+                return Tie::echo;
+            }
+            if (pair.is_within && d_kinship.is_keyed_by(pair.part, pair.member)) {
+                return Tie::spill;
+            }
+        } else if (d_kinship.shares_edges(frames, whole.frames, 0)) {
+            if (pair.lead > sidelobe) {
+                return pair.as_weaker();
+            }
+            if (d_has_sharp_edges && (pair.distance < 2 * whole.channels.size() ||
+                                      d_kinship.is_bridged(part, other))) {
+                return Tie::sideband;
+            }
         }
         // A transmitter leaks while it warms up, and until it is switched off.
-        if (touches && other.level > spill * part.level &&
-            frames.size() < family.box.frames.size() && !is_within) {
-            return Tie::spill;
-        }
-        switch (d_kinship.envelopes(index, member)) {
-        case Kinship::Envelopes::alternate:
-            return is_core && other.level < uneven_tones * part.level &&
-                           part.level < uneven_tones * other.level
+        const bool is_leak = pair.touches && !pair.is_within &&
+                             other.level > spill * part.level &&
+                             frames.size() < whole.frames.size();
+        return is_leak ? Tie::spill : Tie::none;
+    }
+
+    // The tones of FSK, and the sidebands of keying.
+    Tie by_envelope(const Pair& pair) const
+    {
+        const Part& part = d_parts[pair.part];
+        const Part& other = d_parts[pair.member];
+        const Kinship::Envelopes envelopes = d_kinship.envelopes(pair.part, pair.member);
+        if (envelopes == Kinship::Envelopes::alternate) {
+            const auto [weaker, stronger] = std::minmax(part.level, other.level);
+            return d_ties[pair.member] != Tie::sideband &&
+                           stronger < uneven_tones * weaker
                        ? Tie::tone
                        : Tie::none;
-        case Kinship::Envelopes::follow:
-            if (distance > widths_of_sidebands * std::max(whole.channels.size(),
-                                                          part.box.channels.size())) {
-                return is_during && lead > sidelobe ? Tie::spill : Tie::none;
-            }
-            return is_during && lead > 0.5 ? weaker : Tie::none;
-        default:
+        }
+        if (envelopes == Kinship::Envelopes::unrelated || !pair.is_during) {
             return Tie::none;
         }
+        if (pair.distance > widths_of_sidebands * std::max(pair.whole.channels.size(),
+                                                           part.box.channels.size())) {
+            return pair.lead > sidelobe ? Tie::spill : Tie::none;
+        }
+        return pair.lead > 0.5 ? pair.as_weaker() : Tie::none;
     }
 
     // It would pass for a sideband, and count in the transmission's width.
@@ -231,8 +311,9 @@ private:
                 home_tie = found;
             } else if (found >= Tie::sequel && home_tie >= Tie::sequel &&
                        family.artefact == home->artefact &&
-                       spill * energy(index) > energy(home->members[0]) &&
-                       spill * energy(index) > energy(family.members[0])) {
+                       (std::max(found, home_tie) == Tie::sequel ||
+                        spill * energy(index) > std::max(energy(home->members[0]),
+                                                         energy(family.members[0])))) {
                 home = merge(*home, family);
             }
         }
@@ -273,11 +354,23 @@ private:
                                   sidelobe * d_parts[outer.members[0]].level);
     }
 
+    // Side by side, for just the same time.
+    bool are_halves(const Family& one, const Family& other) const
+    {
+        return !one.members.empty() && !other.members.empty() && &one != &other &&
+               one.artefact == other.artefact && d_has_sharp_edges &&
+               d_kinship.shares_edges(one.box.frames, other.box.frames, 0) &&
+               -one.box.channels.shared(other.box.channels) <
+                   one.box.channels.size() / 2 &&
+               spill * energy(other.members[0]) > energy(one.members[0]) &&
+               spill * energy(one.members[0]) > energy(other.members[0]);
+    }
+
     void join_enclosed()
     {
         for (Family& outer : d_families) {
             for (Family& inner : d_families) {
-                if (encloses(outer, inner)) {
+                if (encloses(outer, inner) || are_halves(outer, inner)) {
                     merge(outer, inner);
                 }
             }

@@ -130,7 +130,12 @@ bool Kinship::continues(std::size_t part, std::size_t other) const
     const double likeness =
         static_cast<double>(one.box.channels.shared(next.box.channels) + 2) /
         (one.box.channels.hull(next.box.channels).size() + 2);
-    if (own.shared(span) < -hold || likeness < 0.5) {
+    // A null of Rayleigh fading is no longer than the slopes that lead into it.
+    const int null = 2 * (own.first < span.first ? std::max(one.fade_out, next.fade_in)
+                                                 : std::max(next.fade_out, one.fade_in));
+    const bool both_fade = own.first < span.first ? one.fade_out * next.fade_in > 0
+                                                  : next.fade_out * one.fade_in > 0;
+    if (own.shared(span) < -std::max(hold, both_fade ? null : 0) || likeness < 0.5) {
         return false;
     }
     const auto is_within = [](double ratio, double step) {
@@ -155,6 +160,16 @@ bool Kinship::continues(std::size_t part, std::size_t other) const
                      span.within({ span.end - reach, span.end })) ||
            is_smooth(own.within({ before - reach, before }),
                      span.within({ span.first, span.first + reach }));
+}
+
+bool Kinship::takes_over(const Part& part, const Part& other, const Box& whole) const
+{
+    constexpr double alike = 1.6;
+    return has_an_edge(part.box.frames) &&
+           part.box.frames.shared(other.box.frames) <= 2 * edge_blur &&
+           part.box.frames.shared(other.box.frames) >= -1 &&
+           part.box.channels.shared(whole.channels) >= -1 &&
+           std::max(part.level, other.level) < alike * std::min(part.level, other.level);
 }
 
 bool Kinship::is_keyed_by(std::size_t part, std::size_t other) const
@@ -205,7 +220,7 @@ bool Kinship::is_only_during(std::size_t part, const std::vector<Span>& times) c
 
 bool Kinship::has_an_edge(Span frames) const
 {
-    return frames.first > 0 || frames.end < d_cells.frames().end;
+    return frames.first > edge_blur || frames.end < d_cells.frames().end - edge_blur;
 }
 
 bool Kinship::shares_an_edge(Span frames, Span other, int tolerance) const
@@ -237,9 +252,7 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
     // neighbour does not.
     const double own = std::min(spectrum.mean_excess(mine), part.power / mine.size());
     const int gap = -mine.shared(theirs);
-    const int width = 3 * gap > mine.size()
-                          ? std::min(2 * mine.size(), std::max(gap / 2, 2))
-                          : mine.size();
+    const int width = std::clamp(gap / 2, mine.size(), 2 * mine.size());
     const int step = (theirs.first > mine.first ? 1 : -1) * (width / 8 + 1);
     const int first = step > 0 ? mine.end - width : mine.first;
     for (Span slid{ first, first + width }; slid.shared(theirs) <= 0;
@@ -256,23 +269,44 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
 
 bool Kinship::stands_alone(const Part& part, const Part& other) const
 {
-    constexpr double next_sidelobe = 10;
+    // Each sidelobe is 13 dB under the main lobe or more, half as wide, and within 10 dB
+    // of the next.
+    constexpr double sidelobe = 10;
+    constexpr int line_channels = 5;
     const Span mine = part.box.channels;
-    const int step = other.box.channels.first < mine.first ? mine.size() : -mine.size();
+    const Span theirs = other.box.channels;
+    const int step = theirs.first < mine.first ? mine.size() : -mine.size();
     const Span beyond = Span{ mine.first + step, mine.end + step }
                             .widened(-mine.size() / 4)
                             .within(d_cells.channels());
-    const Span seen = mine.hull(beyond).hull(other.box.channels);
-    if (mine.shared(other.box.channels) > 0 || beyond.is_empty()) {
+    const Span between{ std::min(mine.end, theirs.end) - 1,
+                        std::max(mine.first, theirs.first) + 1 };
+    if (mine.shared(theirs) > 0) {
         return false;
     }
+    const Span seen =
+        beyond.is_empty() ? mine.hull(theirs) : mine.hull(beyond).hull(theirs);
     const Profile spectrum = d_cells.mean_spectrum({ part.box.frames, seen }, {});
     const double own = spectrum.mean_excess(mine);
-    const int foot = step > 0 ? mine.first - 1 : mine.end;
-    const double valley = std::min(
-        { spectrum[foot].excess(), spectrum[step > 0 ? foot + 1 : foot - 1].excess() });
-    return own > spectrum[foot].noise && 2 * valley < own &&
-           next_sidelobe * spectrum.mean_excess(beyond) < own;
+    double valley = own;
+    for (int channel = between.first; channel < between.end; ++channel) {
+        valley = std::min<double>(valley, spectrum[channel].excess());
+    }
+    const bool is_its_equal = theirs.size() > line_channels &&
+                              mine.size() > line_channels && sidelobe * valley < own &&
+                              (sidelobe * own > spectrum.mean_excess(theirs) ||
+                               4 * mine.size() > 3 * theirs.size());
+    const bool is_the_last = 2 * valley < own && !beyond.is_empty() &&
+                             sidelobe * spectrum.mean_excess(beyond) < own;
+    return own > spectrum[mine.first].noise && (is_its_equal || is_the_last);
+}
+
+bool Kinship::lie_at_opposite_ends(const Part& part, const Part& other) const
+{
+    const Span theirs = other.box.channels;
+    const int skirt = other.level > 100 * part.level ? theirs.size() : 0;
+    return d_cells.wraps(part.box.channels,
+                         theirs.widened(skirt).within(d_cells.channels()));
 }
 
 bool Kinship::is_bridged(const Part& part, const Part& other) const

@@ -20,6 +20,9 @@ public:
 
     // It takes up, in the other's band, where that one leaves off: a fade, or a drift.
     bool continues(std::size_t part, std::size_t other) const;
+    // It starts or ends just as the other does the opposite, at the same power, and
+    // within the reach of a sweep over `whole`.
+    bool takes_over(const Part& part, const Part& other, const Box& whole) const;
     // It is off whenever these times are over.
     bool is_only_during(std::size_t part, const std::vector<Span>& times) const;
     // It comes and goes with one of the other's pulses.
@@ -27,8 +30,10 @@ public:
 
     // It lies on the slope that leads up to the other, and has no peak of its own.
     bool is_skirt(const Part& part, const Part& other) const;
-    // It is a hump of its own with nothing beyond, where a sidelobe has the next one.
+    // It is a hump of its own, and unlike a sidelobe.
     bool stands_alone(const Part& part, const Part& other) const;
+    // The band's two ends meet, so they may be the halves of one signal.
+    bool lie_at_opposite_ends(const Part& part, const Part& other) const;
     // The spectrum between the two stays well over the noise.
     bool is_bridged(const Part& part, const Part& other) const;
     // The other's power during this part, over this part's own.

@@ -64,20 +64,26 @@ bool are_all_of(const std::vector<Glimpse>& lines,
 }
 
 // The finding knows better when they began and ended, and that they are unbroken.
-void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole)
+void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole, const Window& window)
 {
     const double first = lines.front().start;
     const double last = lines.back().end;
     const bool is_alone = are_one(lines);
+    const double longest_miss = 3 * box::seconds(lines.front());
     for (Glimpse& line : lines) {
         const double middle = line.middle();
+        const bool is_last = line.end == last;
         line.start = line.start == first ? whole.start : line.start;
-        line.end = line.end == last ? whole.end : line.end;
+        line.end = is_last ? whole.end : line.end;
         line.frequency += line.drift * (line.middle() - middle);
         line.wander = is_alone ? whole.wander : 0;
         line.time_error = whole.time_error;
-        line.hold = whole.hold;
-        line.artefact = whole.artefact;
+        // A chunk that lacks it, within the finding, is no silence.
+        line.hold = is_last && whole.end < window.own_end
+                        ? whole.hold
+                        : std::max(whole.hold, longest_miss);
+        // A line knows better whether it lies at the very centre.
+        line.artefact = whole.artefact == Artefact::dc ? line.artefact : whole.artefact;
         line.is_marginal = false;
     }
 }
@@ -88,7 +94,7 @@ std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>
 {
     const std::vector<Finding>& findings = window.survey.findings;
     std::vector<std::vector<Glimpse>> within(findings.size());
-    std::vector<Glimpse> glimpses;
+    std::vector<Glimpse> alone;
     for (const Glimpse& line : lines) {
         // The narrowest, as a carrier may go on under a packet.
         const Finding* home = nullptr;
@@ -104,19 +110,23 @@ std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>
                 box::shared_hz(line, home->glimpse) > -home->glimpse.wander) {
                 within[home - findings.data()].push_back(line);
             }
-        } else if (window.own_start <= line.middle() && line.middle() < window.own_end) {
-            glimpses.push_back(line);
+        } else if (window.own_start <= line.middle() && line.middle() < window.own_end &&
+                   line.power_db >
+                       window.survey.noise_db_in(line.frequency, line.resolution)) {
+            alone.push_back(line);
         }
     }
+    std::vector<Glimpse> glimpses;
     for (std::size_t index = 0; index < findings.size(); ++index) {
         const Glimpse& whole = findings[index].glimpse;
         if (are_all_of(within[index], whole, window)) {
-            fit_times(within[index], whole);
+            fit_times(within[index], whole, window);
             glimpses.insert(glimpses.end(), within[index].begin(), within[index].end());
         } else {
             glimpses.push_back(whole);
         }
     }
+    glimpses.insert(glimpses.end(), alone.begin(), alone.end());
     return glimpses;
 }
 
@@ -141,34 +151,34 @@ void add_where_alone(const std::vector<Glimpse>& faint_lines,
     }
 }
 
-void mark_spike(std::vector<Glimpse>& glimpses, double center_freq)
+void mark_spike(std::vector<Glimpse>& lines, double center_freq)
+{
+    for (Glimpse& line : lines) {
+        if (box::is_line(line) &&
+            std::abs(line.frequency - center_freq) < line.resolution / 2) {
+            line.artefact = Artefact::dc;
+        }
+    }
+}
+
+void keep_one_spike(std::vector<Glimpse>& glimpses)
 {
     const auto is_marked = [](const Glimpse& glimpse) {
         return glimpse.artefact == Artefact::dc;
     };
-    const auto marked = std::find_if(glimpses.begin(), glimpses.end(), is_marked);
-    if (marked == glimpses.end()) {
-        for (Glimpse& glimpse : glimpses) {
-            if (box::is_line(glimpse) &&
-                std::abs(glimpse.frequency - center_freq) < glimpse.resolution / 2) {
-                glimpse.artefact = Artefact::dc;
-            }
-        }
+    const auto first = std::find_if(glimpses.begin(), glimpses.end(), is_marked);
+    if (first == glimpses.end()) {
         return;
     }
-    // The offset wavers, and what that leaves is narrow and centred on it.
-    const double offset_db = marked->power_db;
-    const auto is_of_the_spike = [&](const Glimpse& glimpse) {
-        constexpr double narrow = 16;
-        const double distance = std::abs(glimpse.frequency - center_freq);
-        return !is_marked(glimpse) &&
-               (box::is_line(glimpse)
-                    ? distance < glimpse.resolution
-                    : distance < glimpse.bandwidth / 4 && glimpse.power_db < offset_db &&
-                          glimpse.bandwidth < narrow * glimpse.resolution);
+    const Glimpse spike = *first;
+    const auto repeats_it = [&](const Glimpse& glimpse) {
+        const bool is_its_jitter =
+            box::is_line(glimpse) && glimpse.power_db < spike.power_db &&
+            std::abs(glimpse.frequency - spike.frequency) < glimpse.resolution;
+        return (is_marked(glimpse) || is_its_jitter) &&
+               box::are_simultaneous(glimpse, spike);
     };
-    glimpses.erase(std::remove_if(glimpses.begin(), glimpses.end(), is_of_the_spike),
-                   glimpses.end());
+    glimpses.erase(std::remove_if(first + 1, glimpses.end(), repeats_it), glimpses.end());
 }
 
 } // namespace gr::sparsefft

@@ -18,7 +18,10 @@ void add_where_alone(const std::vector<Glimpse>& faint_lines,
                      const std::vector<Finding>& findings,
                      std::vector<Glimpse>& glimpses);
 
-// Marks the spike at the centre frequency, and leaves one glimpse of it at a time.
-void mark_spike(std::vector<Glimpse>& glimpses, double center_freq);
+// Marks those of a long transform's lines that lie at the centre frequency.
+void mark_spike(std::vector<Glimpse>& lines, double center_freq);
+
+// The first glimpse that is marked as the spike stands for all others of its time.
+void keep_one_spike(std::vector<Glimpse>& glimpses);
 
 } // namespace gr::sparsefft

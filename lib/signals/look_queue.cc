@@ -107,6 +107,7 @@ std::vector<Glimpse> LookQueue::lines_in(const Window& window)
     while (!d_chunks.empty() && d_chunks.front().end <= window.own_end) {
         d_chunks.pop_front();
     }
+    mark_spike(lines, d_stretch.center_freq);
     return lines;
 }
 
@@ -139,8 +140,10 @@ Look LookQueue::look_of_window()
         found.end,      std::min(window.next_start, window.own_end - d_chunk_seconds / 2),
         found.noise_db, with_lines(window, lines_in(window))
     };
-    add_where_alone(faint_lines_in(window), found.findings, look.glimpses);
-    mark_spike(look.glimpses, d_stretch.center_freq);
+    std::vector<Glimpse> faint_lines = faint_lines_in(window);
+    mark_spike(faint_lines, d_stretch.center_freq);
+    add_where_alone(faint_lines, found.findings, look.glimpses);
+    keep_one_spike(look.glimpses);
     return look;
 }
 

@@ -23,19 +23,6 @@ int power_of_two_from(int least)
     return size;
 }
 
-// The means of the samples' power, and of its square.
-std::pair<double, double> power_moments(const Complex* samples, int count)
-{
-    double sum = 0;
-    double squares = 0;
-    for (int index = 0; index < count; ++index) {
-        const double power = std::norm(samples[index]);
-        sum += power;
-        squares += power * power;
-    }
-    return { sum / count, squares / count };
-}
-
 } // namespace
 
 const cpu::Fft<float>& Magnifier::fft(int size)
@@ -118,8 +105,6 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
 
     const std::vector<float> window = unit_hann(size);
     const cpu::Fft<float>& transform = fft(size);
-    double variances = 0;
-    double squared_means = 0;
     Buffer<Complex> windowed(size);
     Buffer<Complex> channels(size);
     for (int frame = 0; frame < frames; ++frame) {
@@ -129,9 +114,6 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
         for (int index = 0; index < size; ++index) {
             windowed[index] = samples[index] * window[index];
         }
-        const auto [mean, mean_square] = power_moments(samples, size / 2);
-        variances += mean_square - mean * mean;
-        squared_means += mean * mean;
         transform.run(reinterpret_cast<float*>(windowed.data()), channels.data());
         float* row = &close.powers[static_cast<std::size_t>(frame) * width];
         for (int channel = 0; channel < width; ++channel) {
@@ -143,7 +125,12 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
         fine.level.push_back(std::accumulate(levels, levels + zoom + 1, 0.0F) /
                              static_cast<float>(zoom + 1));
     }
-    close.unevenness = squared_means > 0 ? variances / squared_means : 1;
+    close.frame_size = size;
+    close.envelope.resize(baseband.samples.size());
+    std::transform(baseband.samples.begin(),
+                   baseband.samples.end(),
+                   close.envelope.begin(),
+                   [](Complex sample) { return std::norm(sample); });
     return close;
 }
 
@@ -174,7 +161,7 @@ double Magnifier::edge_of(const Spectrogram& spectrogram,
         std::reverse(powers.begin(), powers.end());
     }
 
-    // The change point of greatest likelihood, between two unknown mean powers.
+    // The first rise over a threshold that holds, by CUSUM.
     const auto count = static_cast<double>(powers.size());
     const double total = std::accumulate(powers.begin(), powers.end(), 0.0);
     const double on =

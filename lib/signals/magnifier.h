@@ -15,9 +15,9 @@ namespace gr::sparsefft {
 struct CloseUp {
     Cells cells;
     std::vector<float> powers;
-    // The variance of the samples' power within a frame, over its squared mean. It is 0
-    // for a constant envelope, and 1 for noise.
-    double unevenness = 0;
+    // The power of each sample that it was made of, and how many of those make a frame.
+    std::vector<float> envelope;
+    int frame_size = 0;
 };
 
 // Looks closer at a box of a spectrogram whose frames overlap. It mixes the box down by

@@ -137,4 +137,24 @@ Message message_at(const Profile& envelope, Level level, double longest_pulse)
     return message;
 }
 
+int fading_frames(const Profile& envelope, Span frames, int step, double excess)
+{
+    constexpr int few = 3;
+    const int edge = step > 0 ? frames.first + few : frames.end - 1 - few;
+    const auto level_at = [&](int frame) {
+        return envelope.mean_excess(Span{ frame, frame + 1 }.widened(few - 1));
+    };
+    const int outside = edge - step * (2 * few + 1);
+    if (frames.size() < 4 * few || level_at(edge) > excess / 2 ||
+        level_at(outside) < std::max<double>(level_at(edge) / 10, envelope[edge].noise)) {
+        return 0;
+    }
+    int count = few;
+    while (2 * count < frames.size() &&
+           level_at(edge + step * (count - few)) < 0.7 * excess) {
+        ++count;
+    }
+    return count;
+}
+
 } // namespace gr::sparsefft

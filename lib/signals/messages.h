@@ -25,4 +25,8 @@ Span longest_run(const Message& message);
 // too short for its width to carry anything, so it needs others to make a message.
 Message message_at(const Profile& envelope, Level level, double longest_pulse);
 
+// How long a signal of this level took to fade in at its first frame, for a `step` of 1,
+// or out at its last, for -1. It is 0 if the signal was switched.
+int fading_frames(const Profile& envelope, Span frames, int step, double excess);
+
 } // namespace gr::sparsefft

@@ -162,6 +162,9 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
     found.resolution = cells.spacing;
     found.power = spectrum.mean_excess(band) * band.size();
     double width = width_of(spectrum, band);
+    found.core_width =
+        (place_of_share(spectrum, band, 0.75) - place_of_share(spectrum, band, 0.25)) *
+        cells.spacing;
     const bool is_tone = width < widest_tone;
     const double centre =
         is_tone ? centroid_of(spectrum, band) : centre_of(spectrum, band);
@@ -180,11 +183,13 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
     double error = width / 2 *
                    ((is_tone ? 0 : 1) + noise_share + std::sqrt(noise_share)) /
                    std::sqrt(looks);
+    const double by_chance = error;
     if (const auto slope = slope_of(cells, { box.frames, band }, others)) {
         error = std::max(error, slope->scatter / std::sqrt(slice_count));
         // In a short packet, the data moves the centroid by a part of the width.
         const double sweep = std::abs(slope->value) * box.frames.size();
         if (std::abs(slope->value) > least_drift_score * slope->error &&
+            sweep > 6 * by_chance &&
             (is_tone || sweep > width / 3 || box.frames.size() > 16 * slice_count)) {
             found.drift = slope->value * cells.spacing / cells.hop;
             found.drift_error = slope->error * cells.spacing / cells.hop;

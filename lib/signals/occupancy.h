@@ -19,6 +19,8 @@ struct Occupancy {
     // What holds 99% of its power, less its drift and the window's own width. 0 if the
     // window hides it.
     double width = 0;
+    // What holds the middle half of it.
+    double core_width = 0;
     // The width of a channel.
     double resolution = 0;
     // Means over the box's frames, in full scale. The noise is that of one cycle per

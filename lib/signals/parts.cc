@@ -14,7 +14,7 @@ namespace gr::sparsefft {
 namespace {
 
 // These bound the work on a spectrogram that is nothing but signals.
-constexpr int most_growth_steps = 24;
+constexpr int most_growth_steps = 100;
 constexpr int most_rounds = 16;
 constexpr std::size_t most_parts = 1024;
 
@@ -104,7 +104,7 @@ private:
         if (!next) {
             next = handover_at_ends(d_cells, d_message, box.channels, d_taken);
         }
-        if (!next) {
+        if (!next || d_cells.wraps(box.channels, next->channels)) {
             return false;
         }
         const Span between{ std::min(box.channels.end, next->channels.end),
@@ -157,6 +157,8 @@ private:
                       d_cells.frames())) {
                 box.frames = d_message.frames;
                 d_part.hold = d_message.hold;
+                d_part.fade_in = fading_frames(d_envelope, box.frames, 1, level.excess);
+                d_part.fade_out = fading_frames(d_envelope, box.frames, -1, level.excess);
                 d_duty = d_envelope.mean_excess(box.frames) / level.excess;
                 return true;
             }
@@ -210,7 +212,7 @@ private:
     {
         const Box& box = d_part.box;
         const int width = box.channels.size();
-        if (width < std::max(ripple_channels, d_cells.width / 16) ||
+        if (d_part.has_tones || width < std::max(ripple_channels, d_cells.width / 16) ||
             d_spectrum.mean_excess(box.channels) >
                 clear_excess * d_cells.passband_shape) {
             return false;
@@ -229,7 +231,7 @@ private:
         const float beside = std::max(power_in({ seen.first, box.channels.first }, 0.3),
                                       power_in({ box.channels.end, seen.end }, 0.3));
         return beside == 0 ? 10 * width > 9 * d_cells.width
-                           : power_in(box.channels, 0.7) < plateau * beside;
+                           : power_in(box.channels, 0.95) < plateau * beside;
     }
 
     bool weigh()
@@ -281,6 +283,11 @@ private:
 
 std::vector<Part> find_parts(const Cells& cells, Boxes taken)
 {
+    const Box all{ cells.frames(), cells.channels() };
+    taken.erase(std::remove_if(taken.begin(),
+                               taken.end(),
+                               [&](const Box& box) { return !box.meets(all); }),
+                taken.end());
     SeedFinder finder(cells);
     for (const Box& box : taken) {
         finder.remove(box);

@@ -15,11 +15,15 @@ struct Part {
     Span skirts;
     // As in a Message.
     int hold = 0;
+    // As fading_frames() gives them.
+    int fade_in = 0;
+    int fade_out = 0;
     // Its power over the floor in full scale: the mean, and that while it is on.
     double power = 0;
     double level = 0;
     // Its power was seen to move to and fro between frequencies.
     bool has_tones = false;
+    // It is no signal: the floor has changed its shape.
     bool is_floor = false;
     // Noise would seldom reach it, but it might.
     bool is_marginal = false;

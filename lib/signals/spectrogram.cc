@@ -18,6 +18,10 @@ constexpr int largest_frame = 4096;
 constexpr int frames_in_shortest_burst = 4;
 constexpr int least_window_frames = 1024;
 constexpr int least_window_samples = 1 << 18;
+// What is shorter is a spark or a switch. The shortest packets, of Mode S, take 64 us.
+constexpr double shortest_seconds = 55e-6;
+// Sums of larger ones would overflow float32.
+constexpr float largest_power = 1e30F;
 // No receiver is this slow, so such a rate counts in samples and not in seconds.
 constexpr double least_rate = 100;
 constexpr double typical_rate = 250e3;
@@ -69,7 +73,8 @@ Framing::Framing(double sample_rate, bool real, std::optional<std::int64_t> min_
 
 std::uint64_t Framing::shortest_burst() const
 {
-    return overlaps() ? 1 : hop * frames_in_shortest_burst;
+    return overlaps() ? std::llround(std::ceil(shortest_seconds * nominal_rate))
+                      : hop * frames_in_shortest_burst;
 }
 
 std::vector<float> unit_hann(int size)
@@ -94,7 +99,8 @@ Spectrogram::Spectrogram(const Framing& framing)
       d_scratch(2 * static_cast<std::size_t>(framing.size)),
       d_values(d_stride * framing.window_frames),
       d_powers(d_stride * framing.window_frames),
-      d_is_clipped(framing.window_frames)
+      d_is_clipped(framing.window_frames),
+      d_is_spoiled(framing.window_frames)
 {
     prefer_huge_pages(d_values);
     prefer_huge_pages(d_powers);
@@ -130,8 +136,9 @@ void Spectrogram::add_frame(const float* samples, const float* upcoming)
     d_converter.learn_step(samples, count);
     d_is_clipped[place] = d_converter.clips(samples + skipped, count - 2 * skipped);
     d_clipped_frames += d_is_clipped[place] ? 1 : 0;
-    // A sample that is no number spoils every channel. The frame then counts as silent.
-    if (!std::isfinite(powers[0])) {
+    // A sample that is no number, or far too large, spoils every channel.
+    d_is_spoiled[place] = !(powers[0] < largest_power);
+    if (d_is_spoiled[place]) {
         std::fill_n(powers, d_stride, 0.0F);
         std::fill_n(values, d_stride, 0.0F);
     }
@@ -154,7 +161,9 @@ std::complex<float> Spectrogram::steady_offset(int frames) const
         scatter[frame] =
             std::norm(std::complex<float>(real[frame], imaginary[frame]) - offset);
     }
-    return std::norm(offset) > quantile(scatter, 0.5) ? offset : 0;
+    // The median of a few frames may pass their scatter by chance.
+    const float least = std::max(1.0F, 64.0F / static_cast<float>(frames));
+    return std::norm(offset) > least * quantile(scatter, 0.5) ? offset : 0;
 }
 
 Cells Spectrogram::latest(int frames)
@@ -167,6 +176,7 @@ Cells Spectrogram::latest(int frames)
     cells.hop = static_cast<double>(d_framing.hop);
     cells.first_sample = static_cast<double>(d_first) * cells.hop + d_framing.size / 2.0;
     cells.converter_step = d_converter.step();
+    cells.offset_power = offset_power();
     cells.nominal_rate = d_framing.nominal_rate;
     cells.spacing = 1.0 / d_framing.size;
     cells.first_cycles = d_framing.is_real ? 0 : -0.5;
@@ -181,6 +191,12 @@ Cells Spectrogram::latest(int frames)
             powers[lobe.first + index] = std::norm(values[index]);
         }
         cells.rows.push_back(powers);
+        if (d_is_spoiled[slot(d_first + frame)]) {
+            if (cells.spoiled.empty() || cells.spoiled.back().frames.end < frame) {
+                cells.spoiled.push_back({ { frame, frame }, cells.channels() });
+            }
+            ++cells.spoiled.back().frames.end;
+        }
     }
     cells.sums = FrameSums(cells.rows, cells.width);
     return cells;

@@ -23,7 +23,7 @@ struct Framing {
     // Whether the frames can be put together again into samples.
     bool overlaps() const { return 2 * hop == size; }
     int window_overlap() const { return window_frames / 8; }
-    // In samples. Frames that overlap miss none.
+    // In samples.
     std::uint64_t shortest_burst() const;
     bool operator==(const Framing& other) const
     {
@@ -49,7 +49,11 @@ public:
 
     const Framing& framing() const { return d_framing; }
     // Forgets all frames.
-    void restart() { d_count = d_first = 0; }
+    void restart()
+    {
+        d_count = d_first = 0;
+        d_converter = {};
+    }
     // `upcoming` is the next frame's new half, or null.
     void add_frame(const float* samples, const float* upcoming);
     std::int64_t frame_count() const { return d_count; }
@@ -81,6 +85,7 @@ private:
     Buffer<std::complex<float>> d_values;
     Buffer<float> d_powers;
     std::vector<bool> d_is_clipped;
+    std::vector<bool> d_is_spoiled;
     std::int64_t d_count = 0;
     std::int64_t d_first = 0;
     std::complex<float> d_offset;

@@ -5,6 +5,7 @@
 #include "signals/crowds.h"
 #include "signals/humps.h"
 #include "signals/receiver_faults.h"
+#include "signals/row_sums.h"
 
 #include <cmath>
 #include <optional>
@@ -21,8 +22,6 @@ constexpr int largest_zoom = 16;
 constexpr int least_fine_frames = 6;
 // Fewer cannot show that two humps go their own ways.
 constexpr int fine_frames_of_a_crowd = 24;
-// What is shorter is a spark or a switch. The shortest packets, of Mode S, take 64 us.
-constexpr double shortest_seconds = 55e-6;
 
 Box converted(const Box& box, const Cells& from, const Cells& to)
 {
@@ -40,7 +39,9 @@ Box converted(const Box& box, const Cells& from, const Cells& to)
 
 Span room_of(const Cells& cells, const Subject& subject)
 {
-    return subject.channels.widened(4 + subject.box.channels.size() / 2)
+    const Span band = subject.box.channels;
+    return subject.channels.widened(4 + band.size() / 2)
+        .within(band.widened(cells.width / 2))
         .within(cells.channels());
 }
 
@@ -62,12 +63,14 @@ public:
 
     Survey run()
     {
-        const std::vector<Part> parts = find_parts(d_cells, {});
+        const std::vector<Part> parts = find_parts(d_cells, d_cells.spoiled);
         const ArtefactTest test = [&](const Part& part, const Part& cause) {
             return artefact_of(d_spectrogram, d_cells, part, cause);
         };
         for (const Family& family : join(d_cells, parts, test)) {
-            const Subject whole = subject_of(parts, family);
+            Subject whole = subject_of(parts, family);
+            whole.others.insert(
+                whole.others.end(), d_cells.spoiled.begin(), d_cells.spoiled.end());
             const bool is_pieced =
                 family.has_tones && !parts[family.members[0]].has_tones;
             for (const Subject& subject :
@@ -78,6 +81,13 @@ public:
 
         const Finding::Patch all = patch_of(d_cells, { d_cells.frames(), {} }, d_stretch);
         Survey found{ all.start, all.end, noise_db_of(d_cells, d_framing.is_real), {} };
+        found.floor.resize(d_cells.width);
+        add_row(d_cells.shape.data(),
+                *std::min_element(d_cells.level.begin(), d_cells.level.end()),
+                d_cells.width,
+                found.floor.data());
+        found.first_hz = d_stretch.hz_at(d_cells.first_cycles);
+        found.channel_hz = d_cells.spacing * d_stretch.sample_rate;
         if (const double power = d_spectrogram.offset_power(); power > 0) {
             found.findings.push_back(finding_of_offset(d_cells, power, d_stretch));
         }
@@ -110,7 +120,8 @@ private:
         Occupancy found =
             measure(d_cells, box, room_of(d_cells, subject), subject.others);
         Entry entry{ subject, {}, false };
-        if (!(found.power > 0)) {
+        if (!(found.power > 0) ||
+            !std::isfinite(found.power + found.width + found.noise_density)) {
             return entry;
         }
         Edges edges = edges_of(d_cells, subject.box.frames);
@@ -132,11 +143,27 @@ private:
             }
         }
         const double length = edges.end - edges.start;
-        if (length >= shortest_seconds * d_framing.nominal_rate) {
+        if (!d_framing.overlaps() ||
+            length >= static_cast<double>(d_framing.shortest_burst())) {
             found.power *= box.frames.size() * d_cells.hop / length;
             entry.finding = finding_of(d_cells, subject, found, edges, d_stretch);
+            if (is_of_the_spike(subject, found)) {
+                entry.finding->glimpse.artefact = Artefact::dc;
+            }
         }
         return entry;
+    }
+
+    // It lasts, and has a sharp peak at 0 Hz: the offset, or what that leaves as it
+    // wavers.
+    bool is_of_the_spike(const Subject& subject, const Occupancy& found) const
+    {
+        constexpr double peaked = 6;
+        return 10 * subject.box.frames.size() > 9 * d_cells.frames().size() &&
+               std::abs(found.frequency) <
+                   std::max(found.resolution / 2, found.width / 8) &&
+               (found.core_width < 2 * found.resolution ||
+                peaked * found.core_width < found.width);
     }
 
     Edges sharpened(Edges edges, const Box& box) const
@@ -269,6 +296,16 @@ private:
 };
 
 } // namespace
+
+double Survey::noise_db_in(double frequency, double width) const
+{
+    if (floor.empty()) {
+        return -HUGE_VAL;
+    }
+    const double channel = std::clamp(
+        (frequency - first_hz) / channel_hz, 0.0, static_cast<double>(floor.size() - 1));
+    return 10 * std::log10(floor[std::lround(channel)] * width / channel_hz);
+}
 
 Survey
 survey(Spectrogram& spectrogram, int frames, const Stretch& stretch, Magnifier& magnifier)

@@ -10,11 +10,18 @@
 namespace gr::sparsefft {
 
 struct Survey {
+    // The least of the floor, in so many Hz at a frequency.
+    double noise_db_in(double frequency, double width) const;
+
     // What the window covers, in seconds.
     double start = 0;
     double end = 0;
     double noise_db = 0;
     std::vector<Finding> findings;
+    // Channel by channel, in full scale.
+    std::vector<float> floor{};
+    double first_hz = 0;
+    double channel_hz = 1;
 };
 
 // Finds, joins and measures the transmissions in a spectrogram's latest frames.

@@ -93,7 +93,8 @@ void TrackSums::describe(TrackEvent& event) const
     const Estimate slope = drift(bandwidth);
     // No drift is a finding too, if one that matters would have shown.
     const bool has_drift =
-        slope.is_significant() || slope.error * event.duration < d_resolution;
+        slope.is_significant() ||
+        (bandwidth < d_resolution && slope.error * event.duration < d_resolution);
     const double moving = has_drift ? slope.value : 0;
     event.drift = has_drift ? slope.value : NAN;
     event.frequency =
