@@ -48,9 +48,9 @@ private:
     std::size_t
     blend(std::uint64_t position, std::size_t most, const Phasor<float>*& lines);
 
+    OscillatorBank::Block d_blended{};
     std::deque<Stretch> d_stretches;
     KnownLines d_known;
-    OscillatorBank::Block d_blended{};
     // The latest chunk, until its sequel is known.
     struct Span {
         std::uint64_t start;

@@ -128,22 +128,26 @@ std::vector<StepRun> runs_in(const Amplitudes& measured,
     if (sum.power() == 0) {
         return {};
     }
-    Phasor<double> line = sum * (prior.level / std::sqrt(sum.power()));
+    const Phasor<double> direction = sum * (1 / std::sqrt(sum.power()));
+    Phasor<double> line = direction * prior.level;
 
-    Phasor<double> sum_on{};
-    double count_on = 0;
+    std::array<double, segments> levels_on{};
+    std::size_t count_on = 0;
     for (const Phasor<double>& mean : means) {
-        if ((mean - line).power() < mean.power()) {
-            sum_on = sum_on + mean;
-            ++count_on;
+        if (const double level = (mean * direction.conjugate()).re;
+            level > prior.level / 2) {
+            levels_on[count_on++] = level;
         }
     }
     if (count_on == segments && prior.starts_on) {
         return { { 0, steps } };
     }
     // The analyzer gives a keyed line its mean level, which lies under that of its marks.
-    if (const Phasor<double> marks = sum_on * (1 / std::max(count_on, 1.0));
-        misfit(means, marks) * clearly_better < misfit(means, line)) {
+    std::nth_element(levels_on.begin(),
+                     levels_on.begin() + count_on / 2,
+                     levels_on.begin() + count_on);
+    if (const Phasor<double> marks = direction * levels_on[count_on / 2];
+        count_on > 0 && misfit(means, marks) * clearly_better < misfit(means, line)) {
         line = marks;
     }
     const auto is_on = likeliest_states(means, line, prior.starts_on);

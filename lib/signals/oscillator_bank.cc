@@ -74,8 +74,8 @@ struct Kernels {
         if constexpr (Lanes == 4) {
             return { values[0] + values[2], values[1] + values[3] };
         } else {
-            typename Kernels<Lanes / 2>::Floats halves[2];
-            std::memcpy(halves, &values, sizeof values);
+            std::array<typename Kernels<Lanes / 2>::Floats, 2> halves;
+            std::memcpy(halves.data(), &values, sizeof values);
             return Kernels<Lanes / 2>::total(halves[0] + halves[1]);
         }
     }
@@ -88,8 +88,8 @@ struct Kernels {
                                             Value* middle)
     {
         for (std::size_t first = 0; first < half; first += chains * pairs) {
-            Floats even[chains] = {};
-            Floats odd[chains] = {};
+            std::array<Floats, chains> even{};
+            std::array<Floats, chains> odd{};
             for (std::size_t index = 0; index < count; ++index) {
                 Floats value;
                 repeat(values[index], value);
@@ -122,8 +122,8 @@ struct Kernels {
                                            std::size_t half,
                                            Value* sums)
     {
-        Floats even[OscillatorBank::longest_block / Lanes];
-        Floats odd[OscillatorBank::longest_block / Lanes];
+        std::array<Floats, OscillatorBank::longest_block / Lanes> even;
+        std::array<Floats, OscillatorBank::longest_block / Lanes> odd;
         const std::size_t vectors = half / pairs;
         for (std::size_t vector = 0; vector < vectors; ++vector) {
             Floats later;
@@ -136,8 +136,8 @@ struct Kernels {
             times_i(odd[vector]);
         }
         for (std::size_t index = 0; index < count; ++index) {
-            Floats of_even[chains] = {};
-            Floats of_odd[chains] = {};
+            std::array<Floats, chains> of_even{};
+            std::array<Floats, chains> of_odd{};
             for (std::size_t first = 0; first < vectors; first += chains) {
                 SPARSEFFT_UNROLLED
                 for (std::size_t chain = 0; chain < chains; ++chain) {

@@ -18,6 +18,8 @@ constexpr std::size_t most_drifting_steps = 1024;
 constexpr int most_passes = 3;
 // A line whose envelope changes by this share of its power has disturbed the others' fit.
 constexpr double disturbing_change = 0.01;
+// The fastest keying that a fit follows has its fifteenth sideband this far out.
+constexpr double sideband_bins = 256;
 // A stretch with this ratio of line to noise in a bin measures the frequency to 0.04
 // bins, and then counts as much as what was known before.
 constexpr double trusted_snr = 100;
@@ -162,8 +164,8 @@ void RebuiltLines::fit(const Read& read)
         std::vector<Amplitudes> measured = measure(read);
         is_disturbed = false;
         for (std::size_t index = 0; index < d_lines.size(); ++index) {
-            if (!d_lines[index].is_gone) {
-                is_disturbed |= refit(fitter, index, measured);
+            if (pass >= d_lines[index].next_pass) {
+                is_disturbed |= refit(fitter, pass, index, measured);
             }
         }
     }
@@ -182,21 +184,30 @@ void RebuiltLines::fit(const Read& read)
 
 // Returns whether it was so far out that the lines should be measured again.
 bool RebuiltLines::refit(const EnvelopeFitter& fitter,
+                         int pass,
                          std::size_t index,
                          std::vector<Amplitudes>& measured)
 {
     Fitted& line = d_lines[index];
     const LineEnvelope before = std::exchange(
         line.envelope, fitter.fit(measured[index], { line.level, line.is_on }));
-    const bool has_absorbed = absorb_sidebands(fitter, index, measured[index]);
-    line.is_gone = line.envelope.runs.empty();
-    // Gauss-Seidel, or two neighbours would both subtract what lies between them.
-    for (const std::size_t neighbour : later_neighbours(index)) {
-        leak(index, before.amplitudes, 1, neighbour, measured[neighbour]);
-        leak(index, line.envelope.amplitudes, -1, neighbour, measured[neighbour]);
-    }
-    if (has_absorbed) {
+    const std::vector<std::size_t> neighbours = later_lines_within(neighbour_bins, index);
+    if (pass == 0 && !neighbours.empty() &&
+        absorb_sidebands(fitter, index, measured[index])) {
         return true;
+    }
+    line.next_pass = line.envelope.runs.empty() ? most_passes : 0;
+    // Gauss-Seidel, or two neighbours would both subtract what lies between them.
+    if (!neighbours.empty()) {
+        Amplitudes change(d_steps);
+        std::transform(before.amplitudes.begin(),
+                       before.amplitudes.end(),
+                       line.envelope.amplitudes.begin(),
+                       change.begin(),
+                       std::minus<>());
+        for (const std::size_t neighbour : neighbours) {
+            leak(index, change, neighbour, measured[neighbour]);
+        }
     }
     if (line.is_reported && line.envelope.is_whole()) {
         return false;
@@ -206,18 +217,22 @@ bool RebuiltLines::refit(const EnvelopeFitter& fitter,
 }
 
 // The analyzer reports the sidebands of regular keying as lines, and their sum would ring
-// in the gaps. Drops a line's neighbours if its being keyed explains the samples better.
+// in the gaps. If its being keyed explains the samples better than a line and the weaker
+// ones about it, those begin again from zero.
 bool RebuiltLines::absorb_sidebands(const EnvelopeFitter& fitter,
                                     std::size_t index,
                                     const Amplitudes& measured)
 {
-    const std::vector<std::size_t> neighbours = later_neighbours(index);
-    if (neighbours.empty()) {
-        return false;
+    for (std::size_t earlier = 0; earlier < index; ++earlier) {
+        if (bins_apart(d_lines[earlier].oscillator, d_lines[index].oscillator, d_size) <
+            sideband_bins) {
+            return false;
+        }
     }
+    const std::vector<std::size_t> neighbours = later_lines_within(sideband_bins, index);
     Amplitudes together = measured;
     for (const std::size_t neighbour : neighbours) {
-        leak(neighbour, d_lines[neighbour].envelope.amplitudes, 1, index, together);
+        leak(neighbour, d_lines[neighbour].envelope.amplitudes, index, together);
     }
     Fitted& line = d_lines[index];
     LineEnvelope keyed = fitter.fit(together, { line.level, line.is_on });
@@ -228,18 +243,18 @@ bool RebuiltLines::absorb_sidebands(const EnvelopeFitter& fitter,
     line.envelope = std::move(keyed);
     for (const std::size_t neighbour : neighbours) {
         d_lines[neighbour].envelope = { Amplitudes(d_steps), {} };
-        d_lines[neighbour].is_gone = true;
+        d_lines[neighbour].next_pass = 1;
     }
     return true;
 }
 
-std::vector<std::size_t> RebuiltLines::later_neighbours(std::size_t index) const
+std::vector<std::size_t> RebuiltLines::later_lines_within(double bins,
+                                                          std::size_t index) const
 {
     std::vector<std::size_t> neighbours;
     for (std::size_t later = index + 1; later < d_lines.size(); ++later) {
-        if (!d_lines[later].is_gone &&
-            bins_apart(d_lines[index].oscillator, d_lines[later].oscillator, d_size) <
-                neighbour_bins) {
+        if (bins_apart(d_lines[index].oscillator, d_lines[later].oscillator, d_size) <
+            bins) {
             neighbours.push_back(later);
         }
     }
@@ -249,24 +264,25 @@ std::vector<std::size_t> RebuiltLines::later_neighbours(std::size_t index) const
 // Adds what one line, with these amplitudes, contributes to the measurement of another.
 void RebuiltLines::leak(std::size_t from,
                         const Amplitudes& amplitudes,
-                        double scale,
+
                         std::size_t to,
                         Amplitudes& measured) const
 {
     const Oscillator& one = d_lines[from].oscillator;
     const Oscillator& other = d_lines[to].oscillator;
     const Oscillator beat{ one.frequency - other.frequency, one.drift - other.drift };
+    double gain = 1;
     for (std::size_t step = 0; step < d_steps; ++step) {
         const auto length = static_cast<double>(start_of(step + 1) - start_of(step));
         const double middle = static_cast<double>(start_of(step)) + (length - 1) / 2;
-        const double frequency = std::remainder(beat.frequency_at(middle), 1);
-        const double gain = frequency == 0 ? 1
-                                           : std::sin(pi * frequency * length) /
-                                                 (length * std::sin(pi * frequency));
-        const double whole_turns = beat.frequency_at(middle) - frequency;
+        const double whole_turns = std::rint(beat.frequency_at(middle));
+        if (step == 0 || step + 1 == d_steps || beat.drift != 0) {
+            const double angle = pi * (beat.frequency_at(middle) - whole_turns);
+            gain = angle == 0 ? 1 : std::sin(angle * length) / (length * std::sin(angle));
+        }
         const Phasor<double> overlap =
             phasor<double>(beat.turns_at(middle) - whole_turns * middle) * gain;
-        measured[step] = measured[step] + amplitudes[step] * overlap * scale;
+        measured[step] = measured[step] + amplitudes[step] * overlap;
     }
 }
 

@@ -60,8 +60,10 @@ public:
 private:
     struct Fitted : Line {
         LineEnvelope envelope;
-        // Found to be absent, after which it would only pick up its neighbours' errors.
-        bool is_gone = false;
+        // The first pass that fits it again. One that is found to be absent is left out
+        // of
+        // all, since it would only pick up its neighbours' errors.
+        int next_pass = 0;
     };
     // Moves a line's edge from the border of two steps to a sample.
     struct Patch {
@@ -77,15 +79,16 @@ private:
     std::vector<Amplitudes> measure(const Read& read);
     void fit(const Read& read);
     bool refit(const EnvelopeFitter& fitter,
+               int pass,
                std::size_t index,
                std::vector<Amplitudes>& measured);
     bool absorb_sidebands(const EnvelopeFitter& fitter,
                           std::size_t index,
                           const Amplitudes& measured);
-    std::vector<std::size_t> later_neighbours(std::size_t index) const;
+    std::vector<std::size_t> later_lines_within(double bins, std::size_t index) const;
     void leak(std::size_t from,
               const Amplitudes& amplitudes,
-              double scale,
+
               std::size_t to,
               Amplitudes& measured) const;
     void place_edge(std::size_t line, std::size_t step, bool rises, const Read& read);

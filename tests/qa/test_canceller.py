@@ -46,7 +46,9 @@ def test_tones_30_db_over_qpsk_are_cut_by_40_db_and_cost_it_under_1_db(
 
 
 @pytest.mark.parametrize("real", [False, True])
-@pytest.mark.parametrize(("size", "overlap"), [(256, 0), (5000, 1234), (4096, 4000), (SIZE, 0)])
+@pytest.mark.parametrize(
+    ("size", "overlap"), [(256, 0), (512, 0), (5000, 1234), (4096, 4000), (SIZE, 0)]
+)
 def test_the_lines_are_removed_or_kept_to_the_streams_last_sample(rng, real, size, overlap):
     count = 4 * size + size // 3
     lines = tones(count, [*FREQUENCIES, 0], [1, 0.5j, -0.1, 0.2])
@@ -191,6 +193,14 @@ def test_a_keyed_line_is_removed_to_the_sample_and_nothing_is_put_in_its_gaps(
     line, rest = tones(len(chunks), 0.1234, 1) * is_on, noise(rng, len(chunks), -40)
     line, rest = (line.real, rest.real) if real else (line, rest)
     assert np.abs(cancelled(line + rest, size, chunk_overlap=overlap) - rest).max() < 0.03
+
+
+def test_the_sidebands_of_regular_keying_do_not_ring_in_its_gaps(rng):
+    chunks = np.arange(5 * SIZE) / SIZE
+    line = tones(len(chunks), 0.1, 1) * ((chunks < 1) | (3.3 * chunks % 1 < 0.6))
+    rest = tones(len(chunks), 0.1 + 40.5 / SIZE, 0.01) + noise(rng, len(chunks), -30)
+    out = cancelled(line + rest, SIZE, sparsefft.canceller_c(min_power_db=-35))
+    assert level_db(out - rest) < -50
 
 
 def test_a_line_that_hops_by_a_few_bins_leaves_nothing_behind(rng):
