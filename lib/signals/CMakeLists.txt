@@ -58,6 +58,7 @@ add_layer(signals USES algorithm cpu SOURCES
           survey.cc
           track.cc
           track_curve.cc
+          track_meter.cc
           track_sums.cc
           tracker.cc
           welch_average.cc

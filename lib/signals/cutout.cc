@@ -108,6 +108,25 @@ std::complex<float> as_complex(double sample) { return static_cast<float>(2 * sa
 
 } // namespace
 
+TrackPoint point_at(const std::vector<TrackPoint>& curve, double time)
+{
+    if (curve.size() == 1) {
+        return { time, curve[0].frequency, curve[0].power_db };
+    }
+    const auto next = std::upper_bound(
+        curve.begin() + 1,
+        curve.end() - 1,
+        time,
+        [](double when, const TrackPoint& point) { return when < point.time; });
+    const TrackPoint& one = next[-1];
+    const double share =
+        next->time > one.time ? (time - one.time) / (next->time - one.time) : 0;
+    return { time,
+             one.frequency + share * (next->frequency - one.frequency),
+             one.power_db +
+                 std::clamp(share, 0.0, 1.0) * (next->power_db - one.power_db) };
+}
+
 Cutter::Cutter(const TrackEvent& event,
                const Stretch& stretch,
                bool is_real,
@@ -123,7 +142,7 @@ Cutter::Cutter(const TrackEvent& event,
             options.bandwidth.value_or(0),
             ") must be a positive number of Hz");
     require(options.margin_seconds >= 0, "margin_seconds must not be negative");
-    if (options.follow && event.curve.size() > 1) {
+    if (options.follow) {
         d_curve = event.curve;
     }
 
@@ -162,22 +181,11 @@ Cutter::Cutter(const TrackEvent& event,
     d_cutout.is_cut_short = from > event.sample_start;
 }
 
-// Straight between the curve's points, and straight on beyond its ends.
-double Cutter::cycles_at(double sample)
+double Cutter::cycles_at(double sample) const
 {
-    double frequency = d_cutout.center_freq;
-    if (!d_curve.empty()) {
-        const double time = d_stretch.seconds_at(sample);
-        while (d_curve_place + 2 < d_curve.size() &&
-               d_curve[d_curve_place + 1].time <= time) {
-            ++d_curve_place;
-        }
-        const TrackPoint& one = d_curve[d_curve_place];
-        const TrackPoint& next = d_curve[d_curve_place + 1];
-        const double share =
-            next.time > one.time ? (time - one.time) / (next.time - one.time) : 0;
-        frequency = one.frequency + share * (next.frequency - one.frequency);
-    }
+    const double frequency =
+        d_curve.empty() ? d_cutout.center_freq
+                        : point_at(d_curve, d_stretch.seconds_at(sample)).frequency;
     return (frequency - d_stretch.center_freq) / d_stretch.sample_rate;
 }
 
@@ -233,8 +241,8 @@ void Cutter::filter()
 {
     const int taps = static_cast<int>(d_taps.size());
     std::size_t used = 0;
-    for (; used + taps <= d_real.size() && d_cutout.samples.size() < d_length;
-         used += d_cutout.decimation) {
+    for (; used + taps <= d_real.size() && d_made < d_length;
+         used += d_cutout.decimation, ++d_made) {
         d_cutout.samples.emplace_back(
             weighted_sum(&d_real[used], d_taps.data(), taps),
             weighted_sum(&d_imaginary[used], d_taps.data(), taps));
@@ -283,6 +291,11 @@ void Cutter::feed(SampleReader& reader, std::uint64_t first_sample)
     }
 }
 
+std::vector<std::complex<float>> Cutter::take_samples()
+{
+    return std::exchange(d_cutout.samples, {});
+}
+
 Cutout Cutter::finish()
 {
     // Silence follows the last sample, for as far as the filter reaches.
@@ -290,8 +303,7 @@ Cutout Cutter::finish()
     d_imaginary.resize(d_real.size());
     filter();
     d_cutout.is_cut_short |=
-        d_cutout.first_sample + d_cutout.samples.size() * d_cutout.decimation <
-        d_signal_end;
+        d_cutout.first_sample + d_made * d_cutout.decimation < d_signal_end;
     d_end = d_position;
     return std::move(d_cutout);
 }

@@ -39,6 +39,10 @@ struct CutOptions {
     double margin_seconds = 0;
 };
 
+// Straight between a curve's points. Beyond its ends, the frequency goes straight on and
+// the power stays. It needs one point or more.
+TrackPoint point_at(const std::vector<TrackPoint>& curve, double time);
+
 // A digital down-converter for one transmission: a mixer, and a decimating Kaiser filter
 // whose delay is taken out. The rate is at least 2.5 times the width that is kept, if the
 // stream's is. What lies a whole width or more from the centre is 70 dB down.
@@ -63,11 +67,15 @@ public:
     void feed(SampleView samples, std::uint64_t first_sample);
     // The same, from a reader whose sample 0 has this number.
     void feed(SampleReader& reader, std::uint64_t first_sample);
+    // All but its samples and `is_cut_short` is known from the start.
+    const Cutout& cutout() const { return d_cutout; }
+    // Those made so far, which the cutout will then lack.
+    std::vector<std::complex<float>> take_samples();
     // Call it once. If samples are still needed, the cutout ends where they began.
     Cutout finish();
 
 private:
-    double cycles_at(double sample);
+    double cycles_at(double sample) const;
     template <class Sample>
     void mix(const Sample* samples, std::size_t count);
     void retune(double cycles);
@@ -75,9 +83,9 @@ private:
 
     Stretch d_stretch;
     std::vector<TrackPoint> d_curve;
-    std::size_t d_curve_place = 0;
     Cutout d_cutout;
     std::size_t d_length = 0;
+    std::size_t d_made = 0;
     std::uint64_t d_position = 0;
     std::uint64_t d_end = 0;
     std::uint64_t d_signal_end = 0;

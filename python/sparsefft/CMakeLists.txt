@@ -16,7 +16,7 @@ if(ENABLE_GNURADIO)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(sparsefft_python NO_EXTRAS ${engine_bindings}
                       bindings/analyzer.cc bindings/companions.cc bindings/scanning.cc
-                      bindings/writing.cc)
+                      bindings/cutting.cc bindings/writing.cc)
   # For the detector and the writers, which have no public headers.
   target_include_directories(sparsefft_python PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(sparsefft_python PRIVATE gnuradio-sparsefft)

@@ -20,6 +20,7 @@ void bind_results(py::module_& module);
 void bind_stored_samples(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_scanning(py::module_& module);
+void bind_cutting(py::module_& module);
 void bind_writing(py::module_& module);
 void bind_analyzer(py::module_& module);
 void bind_companions(py::module_& module);

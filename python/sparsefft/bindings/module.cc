@@ -34,6 +34,7 @@ PYBIND11_MODULE(sparsefft_python, module)
     // The blocks' base classes.
     py::module_::import("gnuradio.gr");
     bind_scanning(module);
+    bind_cutting(module);
     bind_writing(module);
     bind_analyzer(module);
     bind_companions(module);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "finite.h"
 #include "read_count.h"
+#include "track_table.h"
 #include "values.h"
 
 #include "signals/detector.h"
@@ -268,7 +269,7 @@ private:
     Reports d_reports;
 };
 
-// In the order of the columns.
+// In the order of the columns, and then the track.
 py::list ended_rows(Detector& detector)
 {
     py::list rows;
@@ -287,7 +288,8 @@ py::list ended_rows(Detector& detector)
                                        event.sample_count,
                                        event.utc_seconds,
                                        event.snr_db,
-                                       to_string(event.artefact)));
+                                       to_string(event.artefact),
+                                       table_of(event.curve)));
         }
     }
     return rows;
@@ -343,6 +345,13 @@ void bind_detector(py::module_& module)
             py::arg("min_burst"))
         .def("finish", &Detector::finish, py::call_guard<py::gil_scoped_release>())
         .def("ended_rows", ended_rows, "Those that have ended since the last call.")
+        .def(
+            "total_spectrum",
+            [](Detector& self) {
+                const MeasuredSpectrum spectrum = self.total_spectrum();
+                return std::tuple(spectrum.frequency, spectrum.mean_db, spectrum.max_db);
+            },
+            "The frequencies, and their mean and maximum in dBFS in 1 Hz.")
         .def("reached_snr_db", &Detector::reached_snr_db)
         .def("shortest_burst", &Detector::shortest_burst)
         .def("clipped_frames", &Detector::clipped_frames);

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 
 from ..recordings import FORMATS, open_recording
-from ..recordings.scan import Scan
+from ..recordings.scan import NO_SPECTRUM, Scan
 from ..recordings.settings import Settings, make_selection
 from .messages import WrongCall, tell
 from .options import add_engine_flags, config_from
@@ -89,10 +89,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.file is None:
-        if not arguments.sigmf:
-            raise WrongCall("FILE is required (see gr_sparsefft analyze --help)")
         # In `analyze --sigmf FILE`, the flag has taken the recording for its own value.
-        arguments.file, arguments.sigmf = arguments.sigmf, ""
+        takers = [name for name in ("sigmf", "channels") if getattr(arguments, name)]
+        if len(takers) != 1:
+            raise WrongCall("FILE is required (see gr_sparsefft analyze --help)")
+        arguments.file = getattr(arguments, takers[0])
+        setattr(arguments, takers[0], "")
     config = config_from(arguments)
     settings = Settings(
         arguments.fft_size,
@@ -142,6 +144,8 @@ def run(arguments: argparse.Namespace) -> None:
             if not scan.is_stopped:
                 raise
         else:
+            if arguments.spectrum is not None and not scan.measures_spectrum:
+                raise WrongCall(f"--spectrum: {NO_SPECTRUM}")
             tell("note", recording.describe())
             _follow(scan, outputs, progress, config.sparsity, stack)
     if scan.is_stopped:
@@ -163,7 +167,7 @@ def _follow(
         return
     outputs.begin(scan, sparsity, files)
     for step in chain([first], steps):
-        outputs.write(step)
+        outputs.write(scan, step, progress.warn)
         progress.advance(step.samples, outputs.signal_count)
     progress.close()
     outputs.end(scan)

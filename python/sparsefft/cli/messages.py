@@ -13,7 +13,7 @@ WrongCall = OptionError
 
 _OPTION = re.compile(
     "`(format|sample_rate|center_freq|channel|conjugate|start|duration|fft_size|resolution"
-    "|hold|ppm|min_snr_db|csv|sigmf)`"
+    "|hold|ppm|min_snr_db|min_burst|csv|sigmf)`"
 )
 
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
 from itertools import combinations
 from pathlib import Path
@@ -14,17 +14,32 @@ from typing import TextIO
 
 from ..recordings import Recording
 from ..recordings.annotations import Annotator
+from ..recordings.channels import CHANNEL_DTYPE, channels_of
+from ..recordings.cutouts import SignalReader
 from ..recordings.files import errors_naming, is_same_file, require_writable
-from ..recordings.passes import Step
-from ..recordings.rows import LISTED_SIGNALS, Signal, strongest
+from ..recordings.passes import Step, Warn
+from ..recordings.rows import (
+    LISTED_SIGNALS,
+    SPECTRUM_DTYPE,
+    TRACK_DTYPE,
+    Signal,
+    Track,
+    strongest,
+)
 from ..recordings.scan import Scan
 from .chunk_table import ChunkTable
+from .cutout_folder import CutoutFolder
 from .messages import WrongCall
 from .quantities import number
-from .records import Csv, JsonLines
-from .signal_table import limits, signal_table
+from .records import Csv, JsonLines, NumberCsv
+from .signal_table import channel_table, limits, signal_table
 
 _PLOT_ENDINGS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_NUMBER_COLUMNS = {
+    "--tracks": ["id", *(TRACK_DTYPE.names or ())],
+    "--spectrum": list(SPECTRUM_DTYPE.names or ()),
+    "--channels": list(CHANNEL_DTYPE.names or ()),
+}
 
 
 def add_output_flags(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +54,23 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
         const="",
         metavar="FILE",
         help="add annotations to a .sigmf-meta file (default: the one beside the samples)",
+    )
+    group.add_argument(
+        "--extract", metavar="FOLDER", help="write each signal's own samples, as SigMF"
+    )
+    group.add_argument("--follow", action="store_true", help="--extract takes the drift out")
+    group.add_argument(
+        "--tracks", metavar="PATH", help="write each signal's frequency and power against time"
+    )
+    group.add_argument(
+        "--spectrum", metavar="PATH", help="write the measured mean and maximum spectrum"
+    )
+    group.add_argument(
+        "--channels",
+        nargs="?",
+        const="",
+        metavar="PATH",
+        help="which frequencies are in use, and how much (default: as the table)",
     )
     group.add_argument(
         "--plot", type=Path, metavar="FILE", help=f"draw it: {', '.join(_PLOT_ENDINGS)}"
@@ -74,29 +106,52 @@ class Outputs:
             self._annotator = Annotator(
                 recording, Path(arguments.sigmf) if arguments.sigmf else None
             )
-        self._has_table = "-" not in (arguments.csv, arguments.jsonl)
-        self._lists_signals = self._has_table and not arguments.per_chunk
+        self._folder = None
+        if arguments.extract is not None:
+            self._folder = CutoutFolder(arguments.extract, recording, arguments.follow)
+        given = {
+            "--csv": arguments.csv,
+            "--jsonl": arguments.jsonl,
+            "--tracks": arguments.tracks,
+            "--spectrum": arguments.spectrum,
+            "--channels": arguments.channels or None,
+        }
+        self._paths = {flag: path for flag, path in given.items() if path is not None}
+        self._has_table = "-" not in self._paths.values()
+        self._lists_channels = arguments.channels == ""
+        self._lists_signals = self._has_table and not (
+            arguments.per_chunk or self._lists_channels
+        )
         self._check_flags()
         self._check_paths()
 
-        self._keeps_signals = bool(self._lists_signals or self._annotator or arguments.plot)
-        self.needs_signals = self._keeps_signals or arguments.csv is not None
+        self._keeps_signals = arguments.channels is not None or bool(
+            self._lists_signals or self._annotator or arguments.plot
+        )
+        self.needs_signals = bool(
+            self._keeps_signals or self._folder or self._paths.keys() - {"--jsonl"}
+        )
         self.needs_chunks = arguments.jsonl is not None or arguments.per_chunk
         self.signal_count = 0
         self._signals: list[Signal] = []
+        self._tracks: dict[int, Track] = {}
         self._csv: Csv | None = None
+        self._numbers: dict[str, NumberCsv] = {}
         self._chunk_writers: list[JsonLines | ChunkTable] = []
 
     @property
     def prints_as_it_goes(self) -> bool:
-        return not self._lists_signals
+        growing = [self._paths.get(flag) for flag in ("--csv", "--jsonl", "--tracks")]
+        return self._arguments.per_chunk or "-" in growing
 
     def _check_flags(self) -> None:
         arguments = self._arguments
-        if (arguments.csv == "-") + (arguments.jsonl == "-") + arguments.per_chunk > 1:
-            raise WrongCall(
-                "only one of --csv, --jsonl and --per-chunk can have standard output"
-            )
+        printed = [flag for flag, path in self._paths.items() if path == "-"]
+        printed += ["--channels"] * self._lists_channels + ["--per-chunk"] * arguments.per_chunk
+        if len(printed) > 1:
+            raise WrongCall(f"only one of {' and '.join(printed)} can have standard output")
+        if arguments.follow and not self._folder:
+            raise WrongCall("--follow is for --extract")
         if (most := arguments.max_signals) is not None:
             if not isinstance(most, int) or most < 0:
                 raise WrongCall(f"--max-signals ({most}) must be a whole number, 0 or more")
@@ -111,7 +166,7 @@ class Outputs:
 
     def _check_paths(self) -> None:
         arguments, recording = self._arguments, self._recording
-        given = {"--csv": arguments.csv, "--jsonl": arguments.jsonl, "--plot": arguments.plot}
+        given = self._paths | {"--plot": arguments.plot}
         paths = {flag: Path(path) for flag, path in given.items() if path not in (None, "-")}
         inputs = [recording.path or Path("/dev/stdin"), recording.layout.metadata_path]
         for flag, path in paths.items():
@@ -120,6 +175,8 @@ class Outputs:
             require_writable(path, is_replaced=flag == "--plot")
         if self._annotator:
             paths["--sigmf"] = self._annotator.path
+        if self._folder:
+            paths["--extract"] = self._folder.path
         for one, other in combinations(paths, 2):
             if is_same_file(paths[one], paths[other]) and not paths[one].is_char_device():
                 raise WrongCall(f"{one} and {other} name the same file, {paths[one]}")
@@ -135,6 +192,11 @@ class Outputs:
             self._csv = Csv(opened(arguments.csv))
         if arguments.jsonl is not None:
             self._chunk_writers.append(JsonLines(opened(arguments.jsonl)))
+        for flag, columns in _NUMBER_COLUMNS.items():
+            if flag in self._paths:
+                self._numbers[flag] = NumberCsv(opened(self._paths[flag]), columns)
+        if self._folder:
+            self._folder.begin()
         if arguments.per_chunk:
             table = ChunkTable(
                 scan.chunk_coverage.fft_size, self._recording.sample_rate, sparsity
@@ -142,21 +204,34 @@ class Outputs:
             table.begin()
             self._chunk_writers.append(table)
 
-    def write(self, step: Step) -> None:
+    def write(self, scan: Scan, step: Step, warn: Warn) -> None:
         for writer in self._chunk_writers:
             for spectrum in step.spectra:
                 writer.write(spectrum)
-        if self._csv:
-            for signal in strongest(step.signals, 0):
+        recording, rate = self._recording, scan.coverage.sample_rate
+        reader = SignalReader(lambda: nullcontext(recording), scan.parts, rate)
+        for signal in strongest(step.signals, 0):
+            if self._csv:
                 self._csv.write(signal)
+            track = step.tracks[signal.id]
+            if "--tracks" in self._numbers or self._arguments.follow:
+                track = reader.fine_track(signal, track)
+            if tracks := self._numbers.get("--tracks"):
+                tracks.write((signal.id, *point) for point in track.tolist())
+            if self._folder:
+                self._folder.write(reader, signal, track, warn)
         self.signal_count += len(step.signals)
         if self._keeps_signals:
             self._signals += step.signals
+        if self._arguments.plot:
+            self._tracks |= step.tracks
 
     def end(self, scan: Scan) -> None:
         """The table comes last, so that a closed pipe costs no file, and comes regardless."""
         most = self._arguments.max_signals
         most = LISTED_SIGNALS if most is None else most
+        counted = self._signals if self._arguments.channels is not None else []
+        channels = channels_of(counted, scan.parts, scan.coverage, self._recording.is_real)
         try:
             if self._annotator:
                 self._annotator.write(self._signals, scan.coverage)
@@ -164,13 +239,22 @@ class Outputs:
                 from ..recordings import plot
 
                 listed = strongest(self._signals, most)
-                figure = plot.draw(self._recording, scan.coverage, scan.waterfall, listed)
+                figure = plot.draw(
+                    self._recording, scan.coverage, scan.waterfall, listed, self._tracks
+                )
                 plot.save(figure, self._arguments.plot)
         finally:
+            # What has standard output comes after the files.
+            for flag in sorted(self._numbers, key=lambda flag: self._paths[flag] == "-"):
+                if flag != "--tracks":
+                    rows = scan.spectrum() if flag == "--spectrum" else channels
+                    self._numbers[flag].write(rows.tolist())
             has_rate = self._recording.sample_rate is not None
             if self._lists_signals:
                 print(signal_table(self._signals, most, scan.coverage, has_rate))
+            if self._lists_channels:
+                print(channel_table(channels, scan.coverage, has_rate))
             if self._has_table:
-                coverage = scan.coverage if self._lists_signals else scan.chunk_coverage
-                names_plan = not self._lists_signals
+                names_plan = self._arguments.per_chunk
+                coverage = scan.chunk_coverage if names_plan else scan.coverage
                 print(f"\n{limits(coverage, has_rate, names_plan)}", flush=True)

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Outputs that grow as the scan goes: JSON Lines of chunks, and CSV of signals."""
+"""Outputs that grow as the scan goes: JSON Lines of chunks, and CSV."""
 
 from __future__ import annotations
 
 import json
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 import numpy as np
@@ -54,3 +55,15 @@ class Csv:
 
     def write(self, signal: Signal) -> None:
         _write_line(self._out, csv_row(signal))
+
+
+class NumberCsv:
+    """Rows of numbers, with the digits of the signals' CSV: levels have two decimals."""
+
+    def __init__(self, out: TextIO, columns: Sequence[str]) -> None:
+        self._out = out
+        self._row = ",".join("{:.2f}" if one.endswith("_db") else "{:.13g}" for one in columns)
+        _write_line(out, ",".join(columns) + "\n")
+
+    def write(self, rows: Iterable[Sequence[float]]) -> None:
+        _write_line(self._out, "".join(self._row.format(*row) + "\n" for row in rows))

@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The table for people: a row for each signal, and under it the limits of the run."""
+"""The tables for people: of signals or of channels, and the limits of the run."""
 
 from __future__ import annotations
 
 import math
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..recordings.coverage import Coverage
 from ..recordings.rows import Signal, strongest
@@ -12,6 +15,18 @@ from ..recordings.wording import fixed, utc_text
 
 def _decimals_for(step: float) -> int:
     return min(max(0, -math.floor(math.log10(step))), 15)
+
+
+def _frequency_decimals(coverage: Coverage) -> int:
+    """To about a tenth of a bin."""
+    return max(1, _decimals_for(coverage.resolution / 2))
+
+
+def _aligned(columns: dict[str, list[str]]) -> list[str]:
+    """A column of empty cells is left out."""
+    cells = [[title, *column] for title, column in columns.items() if any(column)]
+    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
 
 
 def signal_table(signals: list[Signal], most: int, coverage: Coverage, has_rate: bool) -> str:
@@ -23,8 +38,7 @@ def signal_table(signals: list[Signal], most: int, coverage: Coverage, has_rate:
     briefest = max(1, min(one.sample_count for one in listed))
     time_step = min(coverage.fft_size / 100, briefest / 10) / coverage.sample_rate
     time_digits = _decimals_for(time_step) if has_rate else 0
-    # Frequencies to about a tenth of a bin.
-    digits = max(1, _decimals_for(coverage.resolution / 2))
+    digits = _frequency_decimals(coverage)
     drift_digits = _decimals_for(coverage.resolution**2 / 10)
 
     columns = {
@@ -42,12 +56,24 @@ def signal_table(signals: list[Signal], most: int, coverage: Coverage, has_rate:
         "SNR (dB)": [_known(one.snr_db, 1) for one in listed],
         "artefact": [one.artefact for one in listed],
     }
-    cells = [[title, *column] for title, column in columns.items() if any(column)]
-    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
-    lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    lines = _aligned(columns)
     if weaker := len(signals) - len(listed):
         lines.append(f"and {weaker:,} weaker: --max-signals 0 lists all")
     return "\n".join(lines)
+
+
+def channel_table(channels: NDArray[np.void], coverage: Coverage, has_rate: bool) -> str:
+    if len(channels) == 0:
+        return "No signals were found."
+    unit, digits = "Hz" if has_rate else "cycles/sample", _frequency_decimals(coverage)
+    columns = {
+        f"frequency ({unit})": [fixed(one, digits) for one in channels["frequency"]],
+        f"bandwidth ({unit})": [fixed(one, digits) for one in channels["bandwidth"]],
+        "count": [f"{one:,}" for one in channels["count"]],
+        "power (dBFS)": [fixed(one, 1) for one in channels["power_db"]],
+        "occupancy (%)": [fixed(100 * one, 2) for one in channels["occupancy"]],
+    }
+    return "\n".join(_aligned(columns))
 
 
 def _general(value: float) -> str:

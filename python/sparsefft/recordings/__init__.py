@@ -3,6 +3,7 @@
 
 from .analysis import Analysis, analyze
 from .coverage import Coverage
+from .cutouts import Cutout
 from .errors import OptionError
 from .formats import FORMATS
 from .opening import open_recording
@@ -13,6 +14,7 @@ __all__ = [
     "Analysis",
     "Capture",
     "Coverage",
+    "Cutout",
     "OptionError",
     "Recording",
     "analyze",

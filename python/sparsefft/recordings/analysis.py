@@ -3,26 +3,30 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..sparsefft_python import MultiGPUConfig
 from ..spectrum import Spectrum
+from .channels import channels_of
 from .coverage import Coverage
+from .cutouts import Cutout, SignalReader
 from .errors import OptionError
 from .opening import open_recording
 from .passes import Part
 from .recording import Recording
 from .revisit import Revisit
-from .rows import LISTED_SIGNALS, SIGNAL_DTYPE, Signal, strongest
-from .scan import Scan
+from .rows import LISTED_SIGNALS, SIGNAL_DTYPE, TRACK_DTYPE, Signal, Track, strongest
+from .scan import NO_SPECTRUM, Scan
 from .settings import Settings, make_selection
 from .sources import PipeSource
 from .waterfall import Waterfall
@@ -37,6 +41,13 @@ class Analysis:
     recording: Recording = field(repr=False)
     _spectra: Callable[[], list[Spectrum]] = field(repr=False)
     _waterfall: Callable[[], Waterfall] = field(repr=False)
+    _reader: SignalReader = field(repr=False)
+    _parts: list[Part] = field(repr=False)
+    # By id. They stay as they are if the user sorts or edits `signals`.
+    _rows: dict[int, Signal] = field(repr=False)
+    _tracks: dict[int, Track] = field(repr=False)
+    # None after a fast scan.
+    _spectrum: NDArray[np.void] | None = field(repr=False)
 
     @property
     def spectra(self) -> list[Spectrum]:
@@ -48,7 +59,55 @@ class Analysis:
         from .plot import draw
 
         signals = strongest([Signal(*row) for row in self.signals.tolist()], max_signals)
-        return draw(self.recording, self.coverage, self._waterfall(), signals)
+        return draw(self.recording, self.coverage, self._waterfall(), signals, self._tracks)
+
+    def extract(
+        self,
+        id: SupportsIndex,
+        *,
+        follow: bool = False,
+        bandwidth: float | None = None,
+        max_samples: int | None = None,
+    ) -> Cutout:
+        """One transmission, mixed to 0 Hz, filtered and decimated. It reads the samples again.
+
+        `follow` takes its drift out too. `bandwidth` is the width to keep, in place of its
+        own. It is cut short after `max_samples` of its own samples, 2^24 by default.
+        """
+        signal = self._row(id)
+        track = self._fine_track(signal) if follow else None
+        cutout = self._reader.cut_out(signal, track, bandwidth, max_samples)
+        if cutout is None:
+            raise ValueError(
+                f"signal {signal.id} has left the pipe: analyse a file, or use "
+                "`gr_sparsefft analyze --extract`, which cuts each signal out as it ends"
+            )
+        return cutout
+
+    def track(self, id: SupportsIndex) -> NDArray[np.void]:
+        """One transmission's `frequency` and `power_db` against `time`."""
+        return self._fine_track(self._row(id)).view(TRACK_DTYPE).flatten()
+
+    def spectrum(self) -> NDArray[np.void]:
+        """The measured `mean_db` and `max_db` at each `frequency`, in dBFS in 1 Hz."""
+        if self._spectrum is None:
+            raise OptionError(NO_SPECTRUM)
+        return self._spectrum.copy()
+
+    def channels(self) -> NDArray[np.void]:
+        """A row for each frequency in use, with its `count` and its `occupancy`."""
+        signals = list(self._rows.values())
+        return channels_of(signals, self._parts, self.coverage, self.recording.is_real)
+
+    def _fine_track(self, signal: Signal) -> Track:
+        return self._reader.fine_track(signal, self._tracks[signal.id])
+
+    def _row(self, id: SupportsIndex) -> Signal:
+        try:
+            return self._rows[operator.index(id)]
+        except (KeyError, TypeError):
+            known = f"{min(self._rows)} to {max(self._rows)}" if self._rows else "it is empty"
+            raise OptionError(f"id ({id!r}) must be one of signals['id']: {known}") from None
 
 
 def analyze(
@@ -132,19 +191,30 @@ def _analysis_of(
     scan = Scan(recording, config, settings, warn, lists_chunks=is_pipe, draws=is_pipe)
     scan.begin()
     spectra, signals = [], []
+    tracks: dict[int, Track] = {}
     for step in scan.steps():
         spectra += step.spectra
         signals += step.signals
-    table = np.array(strongest(signals, 0), SIGNAL_DTYPE)
-    if waterfall := scan.waterfall:
-        return Analysis(table, scan.coverage, recording, lambda: spectra, lambda: waterfall)
-    revisit = Revisit(recording)
-    return Analysis(
-        table,
+        tracks |= step.tracks
+    analysis = partial(
+        Analysis,
+        np.array(strongest(signals, 0), SIGNAL_DTYPE),
         scan.coverage,
         recording,
+        _parts=scan.parts,
+        _rows={signal.id: signal for signal in signals},
+        _tracks=tracks,
+        _spectrum=scan.spectrum() if scan.measures_spectrum else None,
+    )
+    rate = scan.coverage.sample_rate
+    if waterfall := scan.waterfall:
+        reader = SignalReader(lambda: nullcontext(recording), scan.parts, rate)
+        return analysis(lambda: spectra, lambda: waterfall, reader)
+    revisit = Revisit(recording)
+    return analysis(
         cache(partial(_spectra_of, revisit, config, settings)),
         cache(partial(_waterfall_of, revisit, scan.parts)),
+        SignalReader(revisit.opened, scan.parts, rate),
     )
 
 

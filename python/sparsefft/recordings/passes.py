@@ -6,8 +6,12 @@ from __future__ import annotations
 import copy
 import math
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..sparsefft_python import (
     ChunkReport,
@@ -23,7 +27,7 @@ from .chunking import choose_min_burst, detector_min_burst
 from .coverage import Coverage
 from .errors import OptionError
 from .recording import Capture, Recording
-from .rows import Signal
+from .rows import SPECTRUM_DTYPE, Signal, Track
 from .settings import Settings
 from .sources import Held
 
@@ -53,6 +57,8 @@ class Step:
     samples: int = 0
     spectra: list[Spectrum] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
+    # Of those signals, by their ids.
+    tracks: dict[int, Track] = field(default_factory=dict)
 
 
 @dataclass
@@ -62,6 +68,20 @@ class Part:
     capture: Capture
     first: int
     end: int
+    # Of the list of signals, in samples: its chunks, and what it is sure to have.
+    fft_size: int = 0
+    shortest_burst: int = 0
+
+    def stretch(self, rate: float) -> Stretch:
+        capture = self.capture
+        utc_seconds = math.nan if capture.utc_seconds is None else capture.utc_seconds
+        utc_seconds += (self.first - capture.start) / rate
+        return Stretch(self.first, rate, capture.center_freq, self.first / rate, utc_seconds)
+
+
+def part_of(signal: Signal, parts: list[Part]) -> Part:
+    middle = signal.sample_start + signal.sample_count // 2
+    return parts[max(0, bisect_right(parts, middle, key=lambda part: part.first) - 1)]
 
 
 class Pass(ABC):
@@ -110,14 +130,6 @@ class Pass(ABC):
             self._engines = {min_burst: start_engine(config)}
         return self._engines[min_burst]
 
-    def _stretch(self) -> Stretch:
-        part, rate = self._part, self.coverage.sample_rate
-        utc_seconds = math.nan if part.capture.utc_seconds is None else part.capture.utc_seconds
-        utc_seconds += (part.first - part.capture.start) / rate
-        return Stretch(
-            part.first, rate, part.capture.center_freq, part.first / rate, utc_seconds
-        )
-
     def _take(self, reports: list[ChunkReport], step: Step) -> None:
         for report in reports:
             if self._was_finite and not report.finite and self.tells_of_nan:
@@ -154,11 +166,19 @@ class SignalPass(Pass):
         self._is_clipped = False
         self.engine(0)
 
+    def min_burst_for(self, fft_size: int, skippable: int | None) -> int | None:
+        if self._settings.min_burst is not None:
+            return self._settings.min_burst
+        return detector_min_burst(skippable, fft_size, self._settings.names_size)
+
+    def spectrum(self) -> NDArray[np.void]:
+        """Of all the frames that were read so far."""
+        columns = self._detector.total_spectrum()
+        return np.array(list(zip(*columns, strict=True)), SPECTRUM_DTYPE)
+
     def begin(self, part: Part, fft_size: int, skippable: int | None) -> None:
         self._part, self._size, settings = part, fft_size, self._settings
-        min_burst = settings.min_burst
-        if min_burst is None:
-            min_burst = detector_min_burst(skippable, fft_size, settings.names_size)
+        min_burst = self.min_burst_for(fft_size, skippable)
         self._detector.configure(settings.hold, min_burst)
         # The ranges keep unwanted lines from using up `sparsity`. A level is judged on the
         # whole signal, which a weak chunk must not split.
@@ -167,11 +187,13 @@ class SignalPass(Pass):
             self.engine(0),
             fft_size,
             self._recording.source.dtype,
-            self._stretch(),
+            part.stretch(self.coverage.sample_rate),
             ranges,
             self._detector,
             skips=min_burst is not None,
         )
+        part.fft_size = fft_size
+        part.shortest_burst = self._detector.shortest_burst() or self._scan.plan().min_burst
 
     def feed(self, samples: Held, count: int, step: Step) -> None:
         super().feed(samples, count, step)
@@ -194,14 +216,17 @@ class SignalPass(Pass):
             self._size,
             str(plan.algorithm),
             min(self._detector.reached_snr_db(), plan.min_snr_db),
-            self._detector.shortest_burst() or plan.min_burst,
+            self._part.shortest_burst,
         )
 
     def _shortfall(self, reached_db: float) -> str:
         return f"is out of reach of these samples: {reached_db:.1f} dB was reached"
 
     def _collect(self, step: Step) -> None:
-        step.signals += map(Signal._make, self._detector.ended_rows())
+        for *row, track in self._detector.ended_rows():
+            signal = Signal._make(row)
+            step.signals.append(signal)
+            step.tracks[signal.id] = track
         # Floats have no full scale of their own.
         stored = self._recording.layout.sample_format
         if stored.is_integer and not self._is_clipped and self._detector.clipped_frames():
@@ -232,7 +257,7 @@ class ChunkPass(Pass):
             self.engine(min_burst),
             fft_size,
             self._recording.source.dtype,
-            self._stretch(),
+            part.stretch(self.coverage.sample_rate),
             settings.selection,
             None,
             skips=True,

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from .coverage import Coverage
 from .files import replace_file
 from .recording import Recording
-from .rows import Signal, ranked
+from .rows import Signal, Track, ranked
 from .waterfall import Waterfall
 from .wording import prefix_for, printable, quantity
 
@@ -37,7 +37,11 @@ _ARTEFACT_COLOUR = "#d0d0d0"
 
 
 def draw(
-    recording: Recording, coverage: Coverage, waterfall: Waterfall, signals: list[Signal]
+    recording: Recording,
+    coverage: Coverage,
+    waterfall: Waterfall,
+    signals: list[Signal],
+    tracks: dict[int, Track],
 ) -> Figure:
     rate, has_rate = coverage.sample_rate, recording.sample_rate is not None
     times = (coverage.sample_start / rate, coverage.sample_end / rate)
@@ -70,8 +74,10 @@ def draw(
     places: list[tuple[float, float]] = []
     for index, signal in enumerate(ranked(signals)):
         colour = _ARTEFACT_COLOUR if signal.artefact else _COLOURS[index % len(_COLOURS)]
-        _draw_signal(picture, signal, colour, times, view, scale)
-        _draw_label(picture, signal, _label(signal, has_rate), colour, times, view, places)
+        course = _course(signal, tracks[signal.id])
+        _draw_signal(picture, signal, course, colour, times, view, scale)
+        text = _label(signal, has_rate)
+        _draw_label(picture, signal, course, text, colour, times, view, places)
     picture.set_xlim(times)
     picture.set_ylim(np.divide(view, scale))
     return figure
@@ -161,24 +167,34 @@ def _draw_powers(
     )
 
 
+def _course(signal: Signal, track: Track) -> NDArray[np.float64]:
+    """Rows of a time and a frequency, from its start to its end.
+
+    They are its track's if that leaves the signal's own width, and else a straight line.
+    """
+    start, end = signal.start, signal.start + signal.duration
+    inner = track[(start < track[:, 0]) & (track[:, 0] < end), :2]
+    if len(inner) > 1 and np.ptp(track[:, 1]) > signal.bandwidth:
+        slopes = np.diff(track[:, 1]) / np.diff(track[:, 0])
+        first = (start, track[0, 1] + slopes[0] * (start - track[0, 0]))
+        last = (end, track[-1, 1] + slopes[-1] * (end - track[-1, 0]))
+        return np.vstack([first, inner, last])
+    rise = 0 if math.isnan(signal.drift) else signal.drift * signal.duration / 2
+    return np.array([(start, signal.frequency - rise), (end, signal.frequency + rise)])
+
+
 def _draw_signal(
     axes: Any,
     signal: Signal,
+    course: NDArray[np.float64],
     colour: str,
     times: tuple[float, float],
     view: tuple[float, float],
     scale: float,
 ) -> None:
-    end, half = signal.start + signal.duration, signal.bandwidth / 2
-    rise = 0 if math.isnan(signal.drift) else signal.drift * signal.duration / 2
-    first, last = signal.frequency - rise, signal.frequency + rise
-    corners = [
-        (signal.start, first - half),
-        (end, last - half),
-        (end, last + half),
-        (signal.start, first + half),
-    ]
-    corners = [(time, min(max(f, signal.low), signal.high) / scale) for time, f in corners]
+    half = signal.bandwidth / 2
+    corners = np.vstack([np.add(course, (0, -half)), np.add(course, (0, half))[::-1]])
+    corners[:, 1] = corners[:, 1].clip(signal.low, signal.high) / scale
     style = "dashed" if signal.artefact else "solid"
     axes.add_patch(
         Polygon(corners, fill=False, edgecolor=colour, linewidth=1.1, linestyle=style)
@@ -197,6 +213,7 @@ def _draw_signal(
 def _draw_label(
     axes: Any,
     signal: Signal,
+    course: NDArray[np.float64],
     text: str,
     colour: str,
     times: tuple[float, float],
@@ -204,8 +221,7 @@ def _draw_label(
     places: list[tuple[float, float]],
 ) -> None:
     """Takes the free place nearest to the signal's upper left corner, and notes it."""
-    rise = 0 if math.isnan(signal.drift) else signal.drift * signal.duration / 2
-    top = min(signal.frequency - rise + signal.bandwidth / 2, signal.high)
+    top = min(course[0, 1] + signal.bandwidth / 2, signal.high)
     corner_x = (signal.start - times[0]) / np.ptp(times)
     corner_y = (top - view[0]) / np.ptp(view)
     if not view[0] <= signal.frequency <= view[1]:

@@ -57,6 +57,6 @@ class Revisit:
             if not is_same:
                 raise ValueError(
                     f"{self._recording.name} has changed or gone since it was analysed, and "
-                    "spectra and plot() read it again: ask for them earlier"
+                    "spectra, plot(), extract() and track() read it again: ask for them earlier"
                 )
             yield replace(self._recording, source=source)

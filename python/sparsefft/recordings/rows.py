@@ -6,6 +6,7 @@ from __future__ import annotations
 from typing import NamedTuple, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Few enough to take in at a glance.
 LISTED_SIGNALS = 20
@@ -40,6 +41,11 @@ class Signal(NamedTuple):
 
 
 SIGNAL_DTYPE = np.dtype(list((get_type_hints(Signal) | {"artefact": "U8"}).items()))
+
+# A signal's points in order of time, with a column for each field of TRACK_DTYPE.
+Track = NDArray[np.float64]
+TRACK_DTYPE = np.dtype([("time", float), ("frequency", float), ("power_db", float)])
+SPECTRUM_DTYPE = np.dtype([("frequency", float), ("mean_db", float), ("max_db", float)])
 
 
 def ranked(signals: list[Signal]) -> list[Signal]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..sparsefft_python import MIN_FFT_SIZE, MultiGPUConfig
 from .chunking import USUAL_CHUNKS, dividing_fft_size, wanted_fft_size
 from .errors import OptionError
@@ -16,6 +19,8 @@ from .waterfall import Waterfall
 
 # Between two looks at whether to stop.
 _STEP_SAMPLES = 1 << 20
+
+NO_SPECTRUM = "the fast scan measures no spectrum: give a `min_burst` above 0"
 
 
 class Scan:
@@ -95,6 +100,25 @@ class Scan:
         for one in self._passes:
             one.conclude()
 
+    @property
+    def measures_spectrum(self) -> bool:
+        """Known after begin(). It takes the detector's frames, which a fast scan lacks."""
+        one = self._passes[0]
+        return isinstance(one, SignalPass) and all(
+            one.min_burst_for(self._fft_size_for(part), self._skippable) != 0
+            for part in self.parts
+        )
+
+    def spectrum(self) -> NDArray[np.void]:
+        one = self._passes[0]
+        if not (isinstance(one, SignalPass) and self.measures_spectrum):
+            raise OptionError(NO_SPECTRUM)
+        return one.spectrum()
+
+    @property
+    def _skippable(self) -> int | None:
+        return None if isinstance(self._source, PipeSource) else self.length
+
     def _awaits(self, end: int) -> bool:
         return self._source.arrived < end and not self._source.has_ended and not self.is_stopped
 
@@ -143,7 +167,7 @@ class Scan:
     def _steps_in(self, part: Part) -> Iterator[Step]:
         source, size = self._source, self._fft_size_for(part)
         for one in self._passes:
-            one.begin(part, size, None if isinstance(source, PipeSource) else self.length)
+            one.begin(part, size, self._skippable)
 
         position = part.first
         # What was read ahead of a stop is still analysed.
