@@ -46,7 +46,7 @@ templates:
   - set_tolerance_hz(${tolerance_hz})
 
 documentation: |-
-  Takes an analyzer's stream output, and adds the tags new_burst and gone_burst on each signal's first and last sample, to within a chunk. Their keys are those of gr-fhss_utils. While a signal fades, it holds the stream back until it knows whether that was the end.
+  Takes an analyzer's stream output, and adds the tags new_burst and gone_burst on each signal's first and last sample, which it finds in the samples themselves. Their keys are those of gr-fhss_utils and gr-iridium. It holds a chunk back, and while a signal fades it holds the stream until it knows whether that was the end.
 
   Hold: the longest fade that a signal rides out, in seconds or in chunks, whichever is longer. Lower it to keep close packets apart.
 

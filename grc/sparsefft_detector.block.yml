@@ -60,6 +60,19 @@ parameters:
   default: None
   hide: part
 
+- id: max_burst_seconds
+  label: Longest Burst (s)
+  category: Bursts
+  dtype: real
+  default: '1'
+  hide: part
+- id: burst_bandwidth
+  label: Burst Bandwidth (Hz)
+  category: Bursts
+  dtype: raw
+  default: None
+  hide: ${ 'part' if burst_bandwidth is None else 'none' }
+
 - id: search_ranges
   label: Search Ranges (Hz)
   category: Ignore
@@ -144,6 +157,9 @@ outputs:
 - domain: message
   id: stats
   optional: true
+- domain: message
+  id: bursts
+  optional: true
 
 asserts:
 - ${ sample_rate > 0 }
@@ -154,6 +170,8 @@ asserts:
 - ${ abs(ppm) < 1e6 }
 - ${ settle_seconds >= 0 }
 - ${ max_devices >= 0 }
+- ${ max_burst_seconds > 0 }
+- ${ burst_bandwidth is None or burst_bandwidth > 0 }
 
 templates:
   imports: from gnuradio import sparsefft
@@ -167,6 +185,8 @@ templates:
         fft_size=${fft_size},
         sparsity=${sparsity},
         random_seed=${random_seed},
+        max_burst_seconds=${max_burst_seconds},
+        burst_bandwidth=${burst_bandwidth},
         search_ranges=${search_ranges},
         ignore_ranges=${ignore_ranges},
         ignore_dc=${ignore_dc},
@@ -189,6 +209,8 @@ templates:
   - set_settle_seconds(${settle_seconds})
   - set_hold(${hold})
   - set_min_burst(${min_burst})
+  - set_max_burst_seconds(${max_burst_seconds})
+  - set_burst_bandwidth(${burst_bandwidth})
 
 documentation: |-
   Lists each transmission in the stream: carriers, modulated signals and packets, with their start, duration, centre, 99% width, power and SNR. It needs only the sample rate. Connect events to a Sparse FFT Logger for a CSV or SigMF file.
@@ -205,6 +227,10 @@ documentation: |-
 
   Random Seed: a whole number fixes which samples a chunk reads.
 
+  Longest Burst: a PDU on the bursts port holds at most this much of a signal. A longer one is marked cut_short.
+
+  Burst Bandwidth: the width that each PDU keeps. A number gives all PDUs one sample rate, which a stock demodulator needs. At None each has its signal's own.
+
   The Ignore tab leaves signals out. Ranges are in real Hz, such as [(433.05e6, 434.79e6)], and no search range means everywhere. Lowest Level is in dBFS, or None.
 
   Oscillator Error (ppm): the true centre and rate are the stated ones times 1 + ppm / 1e6. Results are in true Hz.
@@ -215,6 +241,7 @@ documentation: |-
 
   Outputs, all optional:
   events: a dictionary when a signal has appeared, and when it has ended or is withdrawn as a part of another. It has id, event, start (s), duration (s), frequency (Hz), drift (Hz/s), bandwidth (Hz), power_db, snr_db and artefact.
-  spectrum, end, stats, out: as the analyzer's.
+  bursts: a PDU for each transmission, mixed to 0 Hz, filtered and decimated, with the keys of gr-fhss_utils.
+  spectrum, end, stats, out: as the analyzer's. The spectrum messages also hold the measured mean and maximum.
 
 file_format: 1

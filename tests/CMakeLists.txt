@@ -132,6 +132,12 @@ if(TARGET sparsefft-cuda)
 endif()
 
 if(ENABLE_PYTHON AND ENABLE_GNURADIO)
+  # Without it, the sweeper's test on a Soapy source is skipped.
+  pkg_check_modules(SOAPYSDR QUIET IMPORTED_TARGET SoapySDR)
+  if(SOAPYSDR_FOUND)
+    add_library(sparsefft-mock-soapy MODULE mock_soapy/driver.cc)
+    target_link_libraries(sparsefft-mock-soapy PRIVATE PkgConfig::SOAPYSDR)
+  endif()
   # Not GR_ADD_TEST, which would turn the stock blocks' SIMD kernels off.
   set(pytest ${PROJECT_SOURCE_DIR}/scripts/env ${PYTHON_EXECUTABLE} -B -m pytest -q)
   foreach(folder unit properties fuzz accuracy qa manual install)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 add_layer(blocks USES engine signals SOURCES
+          afc_impl.cc
           analyzer_impl.cc
+          burst_sender.cc
           burst_tagger_impl.cc
           canceller_impl.cc
           detector_impl.cc
@@ -11,9 +13,11 @@ add_layer(blocks USES engine signals SOURCES
           message_block.cc
           neighbours.cc
           pass_through.cc
+          pdu_port.cc
           spectrum_message.cc
           spectrum_reader.cc
           stats_message.cc
+          sweeper_impl.cc
           tracker_impl.cc
           tuning.cc)
 target_link_libraries(sparsefft-blocks-layer

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gr::sparsefft {
 namespace {
@@ -87,7 +88,10 @@ analyzer_impl<Sample>::analyzer_impl(std::int64_t fft_size,
     this->message_port_register_in(freq_port);
     this->set_msg_handler(freq_port, [this](const pmt::pmt_t& message) {
         try {
-            set_center_freq(read_freq_message(message));
+            const Retune retune = read_freq_message(message);
+            set_center_freq(retune.center_freq);
+            d_asked_settle_seconds =
+                std::max(d_asked_settle_seconds, retune.settle_seconds);
         } catch (const std::exception& error) {
             this->d_logger->warn("ignored a message: {}", error.what());
         }
@@ -351,11 +355,19 @@ void analyzer_impl<Sample>::announce(const Announcement& news)
     const Tuning now = d_tunings.at(position);
     if (position > 0 && (now.sample_rate != before.sample_rate ||
                          now.center_freq != before.center_freq)) {
-        constexpr double most_samples = 1e18;
-        d_settled_from =
-            position + static_cast<std::uint64_t>(std::round(
-                           std::min(d_settle_seconds * now.sample_rate, most_samples)));
+        leave_out(d_settle_seconds);
     }
+}
+
+template <class Sample>
+void analyzer_impl<Sample>::leave_out(double seconds)
+{
+    constexpr double most_samples = 1e18;
+    const std::uint64_t position = d_stream.position();
+    const double samples = seconds * d_tunings.at(position).sample_rate;
+    d_settled_from = std::max(d_settled_from,
+                              position + static_cast<std::uint64_t>(std::round(
+                                             std::min(samples, most_samples))));
 }
 
 template <class Sample>
@@ -373,6 +385,11 @@ void analyzer_impl<Sample>::follow_setters()
     }
     if (const double ppm = d_ppm; ppm != current.ppm) {
         announce({ {}, {}, {}, ppm });
+    }
+    // Also where the source's own tag has told of the retune first.
+    if (const double seconds = std::exchange(d_asked_settle_seconds, 0); seconds > 0) {
+        restart();
+        leave_out(seconds);
     }
 }
 
@@ -478,6 +495,7 @@ bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
         gr::tag_t tag;
         tag.offset = report->start;
         tag.value = d_messages.make(*report, tuning_at(report->start));
+        on_report(*report, tag.value);
         d_outbox.push_back(tag.value);
         if (d_pass_through) {
             tag.key = d_tag_key;
@@ -488,7 +506,6 @@ bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
                 d_pass_through->hold_own_tag(tag);
             }
         }
-        on_report(*report);
         d_stream.pop();
     }
     d_tunings.forget_before(d_stream.reported_until());

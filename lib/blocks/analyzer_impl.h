@@ -96,7 +96,8 @@ protected:
     virtual void on_break() {}
     // All but those that a retune leaves to settle. None of them has been reported yet.
     virtual void on_samples(SampleView /*samples*/, std::uint64_t /*position*/) {}
-    virtual void on_report(const ChunkReport& /*report*/) {}
+    // It may add to the report's message.
+    virtual void on_report(const ChunkReport& /*report*/, pmt::pmt_t& /*message*/) {}
     // After each step. No report still to come starts before this position.
     virtual void on_progress(std::uint64_t /*reported_until*/) {}
     // Before `end` is sent. It must not throw.
@@ -122,6 +123,7 @@ private:
     int work(const Sample* in, std::size_t available, Sample* out, std::size_t space);
     void restart();
     void announce(const Announcement& news);
+    void leave_out(double seconds);
     void follow_setters();
     void select();
     void read_tags(std::size_t first, std::size_t end);
@@ -163,6 +165,8 @@ private:
     std::uint64_t d_tags_read_until = 0;
     // The samples before this position may still be those of the tuning before.
     std::uint64_t d_settled_from = 0;
+    // By the `freq` messages since the last step.
+    double d_asked_settle_seconds = 0;
     // Without an output, the last sample taken stays in the input buffer. GNU Radio ends
     // a sink whose input is empty and done at once, and the last results would be lost.
     std::size_t d_unconsumed = 0;

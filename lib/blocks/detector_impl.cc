@@ -2,11 +2,14 @@
 #include <gnuradio/sparsefft/detector.h>
 
 #include "blocks/analyzer_impl.h"
+#include "blocks/burst_sender.h"
 #include "blocks/event_message.h"
 #include "blocks/neighbours.h"
 #include "blocks/spectrum_reader.h"
 #include "core/message.h"
 #include "signals/detector.h"
+
+#include <gnuradio/block_detail.h>
 
 #include <algorithm>
 #include <cmath>
@@ -52,7 +55,8 @@ public:
           Analyzer(fft_size, config, sample_rate, center_freq),
           d_detection(detection),
           d_min_snr_db(config.base_config.min_snr_db),
-          d_reached_snr_db(this->plan().min_snr_db)
+          d_reached_snr_db(this->plan().min_snr_db),
+          d_burst_sender(*this, this->d_logger)
     {
         this->message_port_register_out(d_events_port);
     }
@@ -70,6 +74,22 @@ public:
         const std::lock_guard lock(d_detection_mutex);
         return d_detection;
     }
+
+    void set_bursts(const BurstConfig& bursts) override
+    {
+        validate(bursts);
+        const std::lock_guard lock(d_detection_mutex);
+        d_bursts = bursts;
+        d_has_new_options = true;
+    }
+
+    BurstConfig bursts() const override
+    {
+        const std::lock_guard lock(d_detection_mutex);
+        return d_bursts;
+    }
+
+    std::uint64_t lost_bursts() const override { return d_burst_sender.lost(); }
 
     void set_selection(const Selection& selection) override
     {
@@ -95,6 +115,12 @@ public:
 private:
     static constexpr bool is_real_stream = is_real(sample_type_of<Sample>());
 
+    struct OpenStretch {
+        Stretch stretch;
+        // What was measured of it, and not yet sent when the next one began.
+        MeasuredSpectrum rest;
+    };
+
     std::string promises(const PlanSummary& plan) const override
     {
         const double min_snr_db = d_min_snr_db;
@@ -111,18 +137,39 @@ private:
         if (!d_detector) {
             d_setting = { is_real_stream, true, d_min_snr_db };
             d_detector.emplace(detection(), d_setting);
+            d_burst_sender.open(samples.type);
+            d_sends_spectra =
+                this->detail()->noutputs() > 0 ||
+                !pmt::is_null(this->message_subscribers(pmt::intern("spectrum")));
             d_has_new_options = true;
         }
         if (d_has_new_options.exchange(false)) {
             d_detector->configure(detection());
             d_detector->select(this->selection());
+            d_burst_sender.configure(bursts(),
+                                     detection(),
+                                     d_setting,
+                                     static_cast<std::uint64_t>(this->fft_size()));
         }
         if (!std::exchange(d_is_in_stretch, true)) {
-            d_engine_snr_db = this->plan().min_snr_db;
-            d_stretches.push_back(stretch_from(position));
-            d_detector->begin(d_stretches.back());
+            begin_stretch(position);
         }
         d_detector->feed(samples);
+        d_burst_sender.feed(samples);
+    }
+
+    void begin_stretch(std::uint64_t position)
+    {
+        d_engine_snr_db = this->plan().min_snr_db;
+        if (d_sends_spectra && !d_stretches.empty()) {
+            d_stretches.back().rest = d_detector->recent_spectrum();
+        }
+        Stretch stretch = stretch_from(position);
+        d_stretches.push_back({ stretch, {} });
+        d_detector->begin(stretch);
+        stretch.seconds =
+            rx_seconds_of(this->tuning_at(position)).value_or(stretch.seconds);
+        d_burst_sender.begin(stretch);
     }
 
     Stretch stretch_from(std::uint64_t position) const
@@ -136,24 +183,31 @@ private:
                  is_utc(rx_seconds) ? rx_seconds : host_utc_seconds() };
     }
 
-    void on_report(const ChunkReport& report) override
+    void on_report(const ChunkReport& report, pmt::pmt_t& message) override
     {
         // After a failure, a chunk can outlast the detector that had its samples.
-        if (!d_detector || report.start < d_stretches.front().first_sample) {
+        if (!d_detector || report.start < d_stretches.front().stretch.first_sample) {
             return;
         }
         forget_stretches_before(report.start);
         ChunkSpectrum chunk = in_hz(report,
                                     report.start,
                                     static_cast<std::uint64_t>(this->fft_size()),
-                                    d_stretches.front());
+                                    d_stretches.front().stretch);
         chunk.rx_seconds = rx_seconds_of(this->tuning_at(report.start));
         d_detector->take(chunk);
+        if (d_sends_spectra) {
+            message = with_measured(message,
+                                    d_stretches.size() == 1
+                                        ? d_detector->recent_spectrum()
+                                        : std::exchange(d_stretches.front().rest, {}));
+        }
     }
 
     void forget_stretches_before(std::uint64_t position)
     {
-        while (d_stretches.size() > 1 && d_stretches[1].first_sample <= position) {
+        while (d_stretches.size() > 1 &&
+               d_stretches[1].stretch.first_sample <= position) {
             d_stretches.pop_front();
         }
     }
@@ -166,6 +220,7 @@ private:
         forget_stretches_before(reported_until);
         d_detector->expect_chunks_from(reported_until);
         publish_events(*d_detector);
+        d_burst_sender.send(reported_until);
         // The length of its sums was chosen for the old level.
         if (d_min_snr_db != d_setting.min_snr_db) {
             end_signals();
@@ -176,6 +231,7 @@ private:
     {
         end_signals();
         wait_for_delivery(*this, d_events_port);
+        d_burst_sender.flush();
     }
 
     // The next samples get a new detector. An exception would hang the flowgraph.
@@ -192,6 +248,7 @@ private:
         try {
             d_detector->finish();
             publish_events(*d_detector);
+            d_burst_sender.send(0);
         } catch (const std::exception& error) {
             this->d_logger->error("the last signals are lost: {}", error.what());
         }
@@ -204,6 +261,7 @@ private:
                 d_setting.min_snr_db,
                 d_reached_snr_db.load());
         }
+        d_burst_sender.close();
         d_detector.reset();
         d_stretches.clear();
         d_first_id = d_next_id;
@@ -215,6 +273,7 @@ private:
             event.id += d_first_id;
             d_next_id = std::max(d_next_id, event.id + 1);
             this->message_port_pub(d_events_port, event_message(event));
+            d_burst_sender.take(event);
         }
         d_reached_snr_db = std::min(source.reached_snr_db(), d_engine_snr_db);
         if (source.clipped_frames() > 0 && !std::exchange(d_has_clipped, true)) {
@@ -228,6 +287,7 @@ private:
     // Shared with the setters' threads.
     mutable std::mutex d_detection_mutex;
     DetectorConfig d_detection;
+    BurstConfig d_bursts;
     std::atomic<bool> d_has_new_options{ false };
     std::atomic<double> d_min_snr_db;
     std::atomic<double> d_reached_snr_db;
@@ -236,11 +296,13 @@ private:
     double d_engine_snr_db = 0;
     std::optional<Detector> d_detector;
     // Those that may still have a chunk to come, and the present one.
-    std::deque<Stretch> d_stretches;
+    std::deque<OpenStretch> d_stretches;
     bool d_is_in_stretch = false;
     // Each detector counts from the start, and the block's ids must not repeat.
     std::uint64_t d_first_id = 0;
     std::uint64_t d_next_id = 0;
+    BurstSender d_burst_sender;
+    bool d_sends_spectra = false;
     bool d_has_clipped = false;
     std::optional<double> d_warned_snr_db;
 };

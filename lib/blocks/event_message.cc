@@ -54,6 +54,11 @@ Artefact read_artefact(const pmt::pmt_t& value)
     return static_cast<Artefact>(name - artefact_names.begin());
 }
 
+pmt::pmt_t noise_density_of(const TrackEvent& event)
+{
+    return pmt::from_double(event.noise_db - 10 * std::log10(event.sample_rate));
+}
+
 } // namespace
 
 pmt::pmt_t event_message(const TrackEvent& event)
@@ -98,6 +103,13 @@ TrackEvent read_event(const pmt::pmt_t& message)
 
 pmt::pmt_t burst_tag_value(const TrackEvent& event)
 {
+    // As gr-iridium's own ids.
+    constexpr std::uint64_t id_step = 10;
+    // A uint64 holds this many seconds as nanoseconds.
+    constexpr double latest_seconds = 1.8e10;
+    const double seconds = std::clamp(event.utc_seconds, 0.0, latest_seconds);
+    const double noise_in_band_db =
+        event.noise_db + 10 * std::log10(event.bandwidth / event.sample_rate);
     return dictionary_of(
         { { "burst_id", pmt::from_uint64(event.id) },
           { "relative_frequency",
@@ -105,9 +117,37 @@ pmt::pmt_t burst_tag_value(const TrackEvent& event)
           { "center_frequency", pmt::from_double(event.center_freq) },
           { "magnitude", pmt::from_double(event.power_db) },
           { "sample_rate", pmt::from_double(event.sample_rate) },
-          { "noise_density",
-            pmt::from_double(event.noise_db - 10 * std::log10(event.sample_rate)) },
-          { "bandwidth", pmt::from_double(event.bandwidth) } });
+          { "noise_density", noise_density_of(event) },
+          { "bandwidth", pmt::from_double(event.bandwidth) },
+          { "snr_db", pmt::from_double(event.power_db - noise_in_band_db) },
+          { "id", pmt::from_uint64(id_step * event.id) },
+          { "noise", noise_density_of(event) },
+          { "timestamp", pmt::from_uint64(static_cast<std::uint64_t>(seconds * 1e9)) } });
+}
+
+pmt::pmt_t burst_pdu(const Burst& burst)
+{
+    const auto& [event, cutout] = burst;
+    const std::size_t size = cutout.samples.size();
+    Entries entries{
+        { "burst_id", pmt::from_uint64(event.id) },
+        { "center_frequency", pmt::from_double(cutout.center_freq) },
+        { "relative_frequency",
+          pmt::from_double(cutout.center_freq - event.center_freq) },
+        { "sample_rate", pmt::from_double(cutout.sample_rate) },
+        { "magnitude", pmt::from_double(event.snr_db) },
+        { "power_db", pmt::from_double(event.power_db) },
+        { "noise_density", noise_density_of(event) },
+        { "bandwidth", pmt::from_double(event.bandwidth) },
+        { "start_time", pmt::from_double(cutout.start) },
+        { "duration", pmt::from_double(static_cast<double>(size) / cutout.sample_rate) },
+        { "start_offset", pmt::from_uint64(cutout.first_sample) },
+        { "end_offset", pmt::from_uint64(cutout.first_sample + size * cutout.decimation) }
+    };
+    if (cutout.is_cut_short) {
+        entries.emplace_back("cut_short", pmt::PMT_T);
+    }
+    return pmt::cons(dictionary_of(entries), pmt::init_c32vector(size, cutout.samples));
 }
 
 } // namespace gr::sparsefft

@@ -37,6 +37,10 @@ struct Keys {
     pmt::pmt_t drift_error = pmt::intern("drift_error");
     pmt::pmt_t time_error = pmt::intern("time_error");
     pmt::pmt_t rx_time = pmt::intern("rx_time");
+    pmt::pmt_t measured_mean_db = pmt::intern("measured_mean_db");
+    pmt::pmt_t measured_max_db = pmt::intern("measured_max_db");
+    pmt::pmt_t measured_low = pmt::intern("measured_low");
+    pmt::pmt_t measured_step = pmt::intern("measured_step");
 };
 
 pmt::pmt_t make_vector(std::size_t size, double fill)
@@ -210,6 +214,21 @@ pmt::pmt_t SpectrumMessages::make(const ChunkReport& report, const Tuning& tunin
                             pmt::from_double(tuning.time->fraction)));
     }
     put(keys.start, pmt::from_uint64(report.start));
+    return message;
+}
+
+pmt::pmt_t with_measured(pmt::pmt_t message, const MeasuredSpectrum& measured)
+{
+    if (measured.frequency.empty()) {
+        return message;
+    }
+    const Keys& keys = the_keys();
+    const auto put = putter(message);
+    const std::size_t size = measured.frequency.size();
+    put(keys.measured_max_db, pmt::init_f32vector(size, measured.max_db));
+    put(keys.measured_mean_db, pmt::init_f32vector(size, measured.mean_db));
+    put(keys.measured_step, pmt::from_double(measured.channel_hz));
+    put(keys.measured_low, pmt::from_double(measured.frequency.front()));
     return message;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blocks/tuning.h"
+#include "signals/measured_spectrum.h"
 
 #include <gnuradio/sparsefft/engine/result.h>
 #include <pmt/pmt.h>
@@ -35,5 +36,8 @@ private:
     // Their number of rows, and where those end.
     std::pair<std::size_t, std::int64_t> d_steady_shape;
 };
+
+// The message with the `measured_` keys, unless no frame was measured.
+pmt::pmt_t with_measured(pmt::pmt_t message, const MeasuredSpectrum& measured);
 
 } // namespace gr::sparsefft

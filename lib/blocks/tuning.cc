@@ -3,6 +3,8 @@
 
 #include "core/message.h"
 
+#include <gnuradio/sparsefft/signals/config.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -84,20 +86,25 @@ void Announcement::read_tag(const pmt::pmt_t& key, const pmt::pmt_t& value)
     }
 }
 
-double read_freq_message(const pmt::pmt_t& message)
+Retune read_freq_message(const pmt::pmt_t& message)
 {
     static const pmt::pmt_t key = pmt::intern("freq");
+    static const pmt::pmt_t settle_key = pmt::intern("settle_seconds");
     pmt::pmt_t value = pmt::PMT_NIL;
+    pmt::pmt_t settle = pmt::from_double(0);
     if (pmt::is_pair(message) && pmt::car(message) == key) {
         value = pmt::cdr(message);
     } else if (pmt::is_dict(message)) {
         value = pmt::dict_ref(message, key, pmt::PMT_NIL);
+        settle = pmt::dict_ref(message, settle_key, settle);
     }
     require(is_plain_number(value),
             "a freq message (",
             message,
             ") must be a pair or a dictionary with a number under freq");
-    return to_number("freq", value);
+    const Retune retune{ to_number("freq", value), to_number("settle_seconds", settle) };
+    validate(ReceiverConfig{ 0, retune.settle_seconds });
+    return retune;
 }
 
 TuningLog::TuningLog(double sample_rate, double center_freq)

@@ -66,8 +66,14 @@ struct Announcement {
     void read_tag(const pmt::pmt_t& key, const pmt::pmt_t& value);
 };
 
-// The frequency in a message: a ("freq" . Hz) pair, or a dictionary with that key.
-double read_freq_message(const pmt::pmt_t& message);
+struct Retune {
+    double center_freq = 0;
+    // How much of the stream its sender wants left out.
+    double settle_seconds = 0;
+};
+
+// A ("freq" . Hz) pair, or a dictionary with that key and perhaps `settle_seconds`.
+Retune read_freq_message(const pmt::pmt_t& message);
 
 // Each returns its argument, or throws std::invalid_argument.
 double checked_sample_rate(double sample_rate);

@@ -2,9 +2,13 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_layer(signals USES algorithm cpu SOURCES
+          afc.cc
           announcer.cc
           assignment.cc
           box_scan.cc
+          burst_cutter.cc
+          burst_edge.cc
+          burst_marker.cc
           canceller.cc
           cell_floor.cc
           cells.cc
@@ -49,6 +53,7 @@ add_layer(signals USES algorithm cpu SOURCES
           parts.cc
           rebuilt_lines.cc
           receiver_faults.cc
+          recent_curve.cc
           row_sums.cc
           seeds.cc
           sigmf_annotations.cc
@@ -56,6 +61,7 @@ add_layer(signals USES algorithm cpu SOURCES
           spectrogram.cc
           subjects.cc
           survey.cc
+          sweeper.cc
           track.cc
           track_curve.cc
           track_meter.cc

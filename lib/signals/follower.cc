@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/follower.h"
 
-#include "algorithm/selection.h"
+#include "signals/strongest_signal.h"
 
 #include <algorithm>
 #include <cmath>
@@ -110,19 +110,8 @@ bool Follower::is_settling(const ChunkSpectrum& chunk, const FollowerConfig& con
 
 std::optional<PresentSignal> Follower::choose(const FollowerConfig& config)
 {
-    // Against hopping between two signals of about one strength.
-    constexpr double loyalty_db = 3;
-    const auto merit = [&](const PresentSignal& signal) {
-        return signal.power_db + (signal.id == d_followed ? loyalty_db : 0);
-    };
-    std::optional<PresentSignal> best;
-    for (const PresentSignal& signal : d_tracker.present()) {
-        if ((signal.is_seen || signal.id == d_followed) &&
-            is_searched(config.search_ranges, signal.frequency) &&
-            (!best || merit(signal) > merit(*best))) {
-            best = signal;
-        }
-    }
+    const std::optional<PresentSignal> best =
+        strongest_signal(d_tracker.present(), config.search_ranges, d_followed);
     d_has_switched = best && best->id != d_followed;
     d_followed = best ? std::optional(best->id) : std::nullopt;
     return best;

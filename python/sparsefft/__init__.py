@@ -62,6 +62,7 @@ _HAS_BLOCKS = __name__ == "gnuradio.sparsefft"
 if _HAS_BLOCKS:
     from .sparsefft_python import (
         LogFormat,
+        afc_c,
         analyzer_c,
         analyzer_f,
         burst_tagger_c,
@@ -71,6 +72,7 @@ if _HAS_BLOCKS:
         detector_f,
         follower,
         logger,
+        sweeper,
         tracker,
     )
     from .spectrum import Spectrum, spectra_from_tags, spectrum_from_message, spectrum_from_tag
@@ -78,6 +80,7 @@ if _HAS_BLOCKS:
     __all__ += [
         "LogFormat",
         "Spectrum",
+        "afc_c",
         "analyze",
         "analyzer_c",
         "analyzer_f",
@@ -91,6 +94,7 @@ if _HAS_BLOCKS:
         "spectra_from_tags",
         "spectrum_from_message",
         "spectrum_from_tag",
+        "sweeper",
         "tracker",
     ]
 

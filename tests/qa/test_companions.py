@@ -18,6 +18,8 @@ from tests.support.messages import MALFORMED, outputs_for, source_of, spectrum
 def make(tmp_path):
     def make(name, **options):
         first = {"logger": [tmp_path / "log.csv"], "analyzer_c": [1024], "detector_c": [1e4]}
+        if name == "sweeper":
+            options = {"ranges": [(430e6, 440e6)]} | options
         return getattr(sparsefft, name)(*first.get(name, []), **options)
 
     return make
@@ -33,6 +35,12 @@ def make(tmp_path):
         ("follower", "dead_band_hz", 2, "wide"),
         ("follower", "offset_hz", -2, math.inf),
         ("follower", "settle_seconds", 2, -1),
+        ("afc_c", "search_ranges", [(1, 2)], [(2, 1)]),
+        ("sweeper", "ranges", [(1, 2)], []),
+        ("sweeper", "ranges", [(1, 2)], [(0, math.inf)]),
+        ("sweeper", "dwell_seconds", 2, -1),
+        ("sweeper", "overlap", 0.5, 1),
+        ("sweeper", "settle_seconds", 2, math.nan),
         ("canceller_c", "keep", True, "yes"),
         ("canceller_f", "search_ranges", [(1, 2), (3, 4)], [1, 2, 3]),
         ("canceller_c", "min_power_db", -2, math.nan),
@@ -44,6 +52,8 @@ def make(tmp_path):
         ("detector_c", "ppm", 2, math.nan),
         ("detector_c", "hold", 2, -1),
         ("detector_c", "min_burst", 2, 0.5),
+        ("detector_c", "max_burst_seconds", 2, 0),
+        ("detector_c", "burst_bandwidth", 2, math.inf),
     ],
 )
 def test_a_bad_option_is_refused_by_name_and_a_setter_keeps_the_old(
@@ -61,7 +71,8 @@ def test_a_bad_option_is_refused_by_name_and_a_setter_keeps_the_old(
 
 
 @pytest.mark.parametrize(
-    ("name", "ports"), [("tracker", ["events"]), ("follower", ["freq"]), ("logger", [])]
+    ("name", "ports"),
+    [("tracker", ["events"]), ("follower", ["freq"]), ("sweeper", ["cmd"]), ("logger", [])],
 )
 def test_a_malformed_message_is_a_warning(make, name, ports, capfd, tmp_path):
     sent = outputs_for(make(name), [*MALFORMED, spectrum(0, [(1e5, 0)])], *ports)
@@ -69,7 +80,7 @@ def test_a_malformed_message_is_a_warning(make, name, ports, capfd, tmp_path):
     assert sent[0] if ports else len((tmp_path / "log.csv").read_text().splitlines()) == 2
 
 
-@pytest.mark.parametrize("name", ["canceller_c", "burst_tagger_c"])
+@pytest.mark.parametrize("name", ["canceller_c", "burst_tagger_c", "afc_c"])
 def test_a_malformed_tag_is_a_warning_and_the_stream_goes_on(make, name, capfd):
     samples = np.arange(100, dtype=np.complex64)
     tags = [make_tag(offset, "sparse_fft", value) for offset, value in enumerate(MALFORMED)]
@@ -90,6 +101,8 @@ def test_a_malformed_tag_is_a_warning_and_the_stream_goes_on(make, name, capfd):
         "tracker",
         "burst_tagger_c",
         "follower",
+        "afc_c",
+        "sweeper",
         "canceller_c",
         "logger",
     ],
@@ -107,6 +120,6 @@ def test_each_grc_block_has_the_blocks_setters_and_defaults(make, name):
         for member in vars(kind)
         if member.startswith("set_") and "sparsefft" in kind.__module__
     }
-    for option in set(options) - {"sample_rate"}:
+    for option in set(options) - {"sample_rate", "ranges"}:
         assert f"{option}=${{{option}}}" in described["templates"]["make"]
         assert defaults[option] == str(getattr(block, option)()).removesuffix(".0")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The GRC block, the examples and the demo."""
 
+import csv
 import re
 import sys
 
@@ -15,7 +16,7 @@ EXAMPLE = ROOT / "examples/two_tones.grc"
 
 def compile_flowgraph(path, folder):
     run("grcc", "--output", folder, path)
-    return folder / "two_tones.py"
+    return folder / f"{yaml.safe_load(path.read_text())['options']['parameters']['id']}.py"
 
 
 def test_the_grc_example_finds_its_tones(tmp_path):
@@ -24,6 +25,24 @@ def test_the_grc_example_finds_its_tones(tmp_path):
     assert len(chunks) == 4
     for chunk in chunks:
         assert list(map(float, chunk.split())) == pytest.approx([433.125e6, 432.6875e6], abs=2)
+
+
+def printed_by(name, folder):
+    return run(sys.executable, compile_flowgraph(ROOT / f"examples/{name}.grc", folder)).stdout
+
+
+def test_the_decoder_example_prints_the_bytes_that_were_sent(tmp_path):
+    sent = (
+        "Found without a frequency.\nCut out and mixed to 0 Hz.\nDemodulated, bit by bit.  \n"
+    )
+    assert re.sub(r".* :(info|debug): .*\n", "", printed_by("decode_packets", tmp_path)) == sent
+
+
+def test_the_swept_example_lists_its_three_carriers_and_no_other(tmp_path):
+    lines = printed_by("sweep_band", tmp_path).splitlines()
+    rows = csv.DictReader(line for line in lines if " :info: " not in line)
+    found = {round(float(row["frequency"]), -2) for row in rows if row["event"] == "ended"}
+    assert found == {-371e3, 42e3, 268e3}
 
 
 def test_every_grc_parameter_reaches_the_block(tmp_path):

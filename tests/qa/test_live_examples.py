@@ -21,6 +21,7 @@ NAMES = [
     "first_look",
     "soapy_receiver",
     "doppler_follower",
+    "doppler_afc",
     "remove_interference",
     "zeromq_sender",
     "zeromq_analyzer",
@@ -164,6 +165,20 @@ def test_the_follower_keeps_the_carrier_in_the_channel(load):
         wait_until(is_held_at_the_far_end)
         assert stems(graph.wide_display)[0] == pytest.approx(436.94e6, abs=10)
         assert stems(graph.channel_display)
+
+
+def test_the_afc_holds_the_beacon_at_zero(load):
+    graph = load("doppler_afc")
+    graph.throttle.set_sample_rate(10 * graph.samp_rate)
+    before, after = Recorder(graph, graph.analyzer), Recorder(graph, graph.check)
+    with running(graph):
+        received, held = (
+            [spectrum.detections["frequency"][0] for spectrum in recorder.spectra(40)]
+            for recorder in (before, after)
+        )
+        assert stems(graph.held)
+    assert np.ptp(received) > 1e3
+    assert np.abs(held).max() < 2
 
 
 def test_the_interference_goes_and_the_signal_stays(load):

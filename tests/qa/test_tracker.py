@@ -170,7 +170,7 @@ def test_the_burst_tagger_marks_first_and_last_samples_and_changes_none(rng, ove
         size - overlap
     )
     for index, (burst, new, gone) in enumerate(zip(bursts, *tags.values(), strict=True)):
-        assert (new.offset, gone.offset) == pytest.approx(burst[:2], abs=size)
+        assert (new.offset, gone.offset) == pytest.approx(burst[:2], abs=100)
         for value in (pmt.to_python(new.value), pmt.to_python(gone.value)):
             assert (value["burst_id"], value["center_frequency"]) == (index, 4e8)
             assert value["relative_frequency"] == pytest.approx(burst[2], abs=0.002)

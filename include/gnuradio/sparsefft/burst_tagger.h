@@ -13,7 +13,7 @@ namespace gr::sparsefft {
  * \ingroup sparsefft
  *
  * They mark the first and the last sample of what a tracker with the same options
- * reports.
+ * reports, as found in the samples themselves.
  */
 class burst_tagger_c : virtual public gr::block
 {

@@ -54,25 +54,33 @@ void bind_detector_of(py::module_& module,
     const auto detecting = LiveOptions(&Block::detection, &Block::set_detection)
                                .add(type, "hold", &DetectorConfig::hold)
                                .add(type, "min_burst", &DetectorConfig::min_burst);
-    type.def(py::init([shared, detecting](py::handle sample_rate,
-                                          py::handle center_freq,
-                                          py::handle fft_size,
-                                          const py::kwargs& options) {
+    const auto cutting =
+        LiveOptions(&Block::bursts, &Block::set_bursts)
+            .add(type, "max_burst_seconds", &BurstConfig::max_burst_seconds)
+            .add(type, "burst_bandwidth", &BurstConfig::burst_bandwidth);
+    type.def(py::init([shared, detecting, cutting](py::handle sample_rate,
+                                                   py::handle center_freq,
+                                                   py::handle fft_size,
+                                                   const py::kwargs& options) {
                  std::optional<std::int64_t> size;
                  assign("fft_size", fft_size, size);
                  const DetectorConfig detection = detecting.take(options);
-                 return shared.around(options, [&] {
+                 const BurstConfig bursts = cutting.take(options);
+                 auto block = shared.around(options, [&] {
                      return Block::make(to_number("sample_rate", sample_rate),
                                         to_number("center_freq", center_freq),
                                         detection,
                                         with_options({}, options),
                                         size);
                  });
+                 block->set_bursts(bursts);
+                 return block;
              }),
              py::arg("sample_rate"),
              py::arg("center_freq") = default_center_freq,
              py::kw_only(),
              py::arg("fft_size") = py::none())
+        .def("lost_bursts", &Block::lost_bursts, "How many transmissions got no PDU.")
         .def("reached_snr_db",
              &Block::reached_snr_db,
              "The weakest lasting line that is sure to have been found so far.");

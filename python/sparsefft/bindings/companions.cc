@@ -2,10 +2,12 @@
 #include "enums.h"
 #include "live_options.h"
 
+#include <gnuradio/sparsefft/afc.h>
 #include <gnuradio/sparsefft/burst_tagger.h>
 #include <gnuradio/sparsefft/canceller.h>
 #include <gnuradio/sparsefft/follower.h>
 #include <gnuradio/sparsefft/logger.h>
+#include <gnuradio/sparsefft/sweeper.h>
 #include <gnuradio/sparsefft/tracker.h>
 
 namespace gr::sparsefft::python {
@@ -45,6 +47,34 @@ void bind_follower(py::module_& module)
                   .add(type, "dead_band_hz", &FollowerConfig::dead_band_hz)
                   .add(type, "offset_hz", &FollowerConfig::offset_hz)
                   .add(type, "settle_seconds", &FollowerConfig::settle_seconds));
+}
+
+void bind_afc(py::module_& module)
+{
+    BlockType<afc_c> type(
+        module,
+        "afc_c",
+        "Turns an analyzer's stream so that its strongest signal stays at 0 Hz.");
+    bind_init(type,
+              LiveOptions(&afc_c::config, &afc_c::set_config)
+                  .add(type, "search_ranges", &AfcConfig::search_ranges));
+}
+
+void bind_sweeper(py::module_& module)
+{
+    BlockType<sweeper> type(module, "sweeper", "Steps a source over some ranges.");
+    const auto options = LiveOptions(&sweeper::config, &sweeper::set_config)
+                             .add(type, "ranges", &SweeperConfig::ranges)
+                             .add(type, "dwell_seconds", &SweeperConfig::dwell_seconds)
+                             .add(type, "overlap", &SweeperConfig::overlap)
+                             .add(type, "settle_seconds", &SweeperConfig::settle_seconds);
+    type.def(py::init([options](py::handle ranges, const py::kwargs& keywords) {
+                 keywords["ranges"] = ranges;
+                 return sweeper::make(options.take_all(keywords));
+             }),
+             py::arg("ranges"))
+        .def(
+            "sweeps", &sweeper::sweeps, "How many times it has been through the ranges.");
 }
 
 template <class Block>
@@ -103,6 +133,8 @@ void bind_companions(py::module_& module)
         "burst_tagger_c",
         "Adds new_burst and gone_burst tags to an analyzer's stream.");
     bind_follower(module);
+    bind_afc(module);
+    bind_sweeper(module);
     bind_canceller<canceller_c>(module, "canceller_c");
     bind_canceller<canceller_f>(module, "canceller_f");
     bind_logger(module);
