@@ -56,6 +56,7 @@ add_layer(signals USES algorithm cpu SOURCES
           recent_curve.cc
           row_sums.cc
           seeds.cc
+          sidebands.cc
           sigmf_annotations.cc
           sigmf_writer.cc
           spectrogram.cc

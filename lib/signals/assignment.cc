@@ -106,7 +106,8 @@ private:
                std::any_of(d_live.begin(), d_live.end(), [&](std::size_t index) {
                    const Track& track = d_entries[index].track;
                    const double pause = glimpse.start - track.end();
-                   return pause >= 0 && pause < 2 * box::seconds(glimpse) &&
+                   return pause > box::seconds(glimpse) / 2 &&
+                          pause < 2 * box::seconds(glimpse) &&
                           glimpse.bandwidth > track.latest().bandwidth &&
                           box::are_nested(glimpse, track.latest()) &&
                           glimpse.power_db < track.level_db() - far_weaker_db;
@@ -192,7 +193,7 @@ private:
         const TrackEntry& entry = d_entries[index];
         const Glimpse& glimpse = d_glimpses[which];
         const std::optional<Link> link = link_of(entry, glimpse);
-        if (!link || d_owners[which]) {
+        if (!link || d_owners[which] || (link == Link::sequel && is_aftermath(glimpse))) {
             return;
         }
         const Glimpse expected = predicted(entry.track, glimpse, *link);

@@ -57,7 +57,13 @@ std::vector<Span> humps_of(const Profile& spectrum, Span all)
         if (top.looks == 0 || top.power < 2 * cfar_threshold(top.looks) * top.noise) {
             break;
         }
-        const Span hump = hump_at(left, { top.excess(), peak });
+        Span free{ peak, peak + 1 };
+        for (; free.first > left.span.first && left[free.first - 1].looks > 0;
+             --free.first) {
+        }
+        for (; free.end < left.span.end && left[free.end].looks > 0; ++free.end) {
+        }
+        const Span hump = hump_at(left, { top.excess(), peak }).within(free);
         if (power_in(spectrum, hump) * spur > total &&
             4 * std::max(at(hump.first - 1), at(hump.end)) < top.excess()) {
             humps.push_back(hump);

@@ -24,6 +24,8 @@ struct Finding {
     std::vector<Patch> patches;
     // Those of them that are its own only because they began with it.
     std::vector<Patch> echoes;
+    // It is known to be one signal, however many lines it holds.
+    bool is_whole = false;
 };
 
 // In samples from the stretch's first.

@@ -13,8 +13,6 @@ constexpr double like_width_ratio = 3;
 constexpr double like_power_db = 6;
 // Rayleigh fading goes deeper once in 1,000 times.
 constexpr double deepest_fade_db = 30;
-// Once in 100 times, which is less likely than another signal after a pause.
-constexpr double deepest_band_fade_db = 20;
 
 // The wider's over the narrower's, as the coarser of the two measurements would see them.
 double width_ratio(const Glimpse& one, const Glimpse& other)
@@ -118,9 +116,7 @@ std::optional<double> mismatch(const Glimpse& expected,
         }
         // Without samples in common, only a common centre speaks for it.
         half_width /= link == Link::seam ? 2 : 1;
-    } else if (std::abs(step_db) > (link == Link::sequel && !box::is_line(glimpse)
-                                        ? deepest_band_fade_db
-                                        : deepest_fade_db) ||
+    } else if (std::abs(step_db) > deepest_fade_db ||
                outgrows(glimpse, expected, rules)) {
         return std::nullopt;
     }

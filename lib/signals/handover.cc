@@ -127,8 +127,9 @@ bool is_tonal(const Cells& cells, Span frames, Span band, const Boxes& taken)
     const auto middle = static_cast<int>(frames.middle());
     const Profile spectrum =
         cells.mean_spectrum({ Span{ middle, middle + 2 }.within(frames), band }, taken);
-    return place_of_share(spectrum, band, 0.85) - place_of_share(spectrum, band, 0.15) <
-           few_channels;
+    const double width =
+        place_of_share(spectrum, band, 0.95) - place_of_share(spectrum, band, 0.05);
+    return width < few_channels + band.size() / 8.0;
 }
 
 // All but the middle of long gaps, which may be true silences.
@@ -195,10 +196,11 @@ std::optional<Handover> handover_within(const Cells& cells,
     const Correlation correlation = correlation_of(own, theirs);
     const int distance = -found->hump.shared(band);
     const double score = found->change.score();
-    const bool is_sure = (correlation.is_significant && correlation.value < 0) ||
-                         (distance <= 0 && score > 4) ||
-                         (distance <= widths_of_reach * band.size() && score > 3 &&
-                          correlation.value < taking_turns);
+    const bool is_sure =
+        (correlation.is_significant && correlation.value < 0) ||
+        (distance <= 0 && score > 4) ||
+        (distance <= widths_of_reach * band.size() && score > 3 &&
+         frames.size() >= 2 * least_frames_within && correlation.value < taking_turns);
     return is_sure
                ? std::optional(Handover{ found->hump, correlation.value < taking_turns })
                : std::nullopt;
@@ -224,9 +226,19 @@ std::optional<Handover> handover_at_ends(const Cells& cells,
         // One edge is little evidence, so the further away, the more it must show.
         const Change& change = found->change;
         const int distance = -found->hump.shared(band);
+        const auto waited = [&](Span hump) {
+            const Span just_before =
+                on.within(off.widened(4))
+                    .within(off.first < on.first ? Span{ on.first + 1, on.end }
+                                                 : Span{ on.first, on.end - 1 });
+            const Profile before = cells.mean_spectrum(
+                { just_before.is_empty() ? on : just_before, hump }, taken);
+            return before.mean_excess(hump) * hump.size() <
+                   change.off - change.gain() / 2;
+        };
         // Tones and sweeps jump. After a wide signal that ends, another sender answers.
-        const bool may_jump =
-            2 * distance < band.size() || is_tonal(cells, on, band, taken);
+        const bool may_jump = 2 * distance < band.size() ||
+                              (is_tonal(cells, on, band, taken) && waited(found->hump));
         const bool keeps_its_power =
             std::abs(change.gain() - found->lost) < found->lost / 2;
         const bool is_sure =

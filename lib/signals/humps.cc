@@ -12,6 +12,28 @@ constexpr double frequency_contrast = 300;
 constexpr int notches_in_a_hump = 8;
 constexpr double valley_depth = 2.5;
 
+// A hump goes on behind a narrower signal. Behind a wider one lies another hump.
+int before_wide_claim(const Profile& spectrum, Span span, int peak, int step)
+{
+    int seen = 0;
+    for (int channel = peak;
+         channel >= span.first && channel < span.end && spectrum[channel].looks > 0;
+         channel -= step) {
+        ++seen;
+    }
+    int edge = peak;
+    for (int channel = peak + step; channel >= span.first && channel < span.end;
+         channel += step) {
+        if (spectrum[channel].looks > 0) {
+            edge = channel;
+            ++seen;
+        } else if (std::abs(channel - edge) > seen + 2) {
+            break;
+        }
+    }
+    return edge;
+}
+
 // A spectrum's excess, averaged over enough channels to tell a valley from chance.
 class Smoothed
 {
@@ -117,6 +139,8 @@ Span hump_at(const Profile& spectrum, Level level)
     const Evidence evidence(spectrum, level.excess, frequency_contrast);
     Span span = evidence.extent({ level.peak, level.peak + 1 }, 0);
     span = evidence.extent(span, span.size() / notches_in_a_hump);
+    span = { before_wide_claim(spectrum, span, level.peak, -1),
+             before_wide_claim(spectrum, span, level.peak, 1) + 1 };
     const Smoothed smoothed(spectrum, span, level.peak);
     return { smoothed.edge(level.peak, -1), smoothed.edge(level.peak, 1) + 1 };
 }

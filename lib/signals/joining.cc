@@ -217,8 +217,12 @@ private:
             if (pair.lead > sidelobe) {
                 return pair.as_weaker();
             }
-            if (d_has_sharp_edges && (pair.distance < 2 * whole.channels.size() ||
-                                      d_kinship.is_bridged(part, other))) {
+            // A message that is shorter than a frame lifts the floor between its humps.
+            const bool are_one_flash = frames.size() <= 2 && whole.frames.size() <= 3 &&
+                                       frames.shared(whole.frames) > 0;
+            if (d_has_sharp_edges &&
+                (pair.distance < 2 * whole.channels.size() || are_one_flash ||
+                 d_kinship.is_bridged(part, other))) {
                 return Tie::sideband;
             }
         }
@@ -317,9 +321,34 @@ private:
                 home = merge(*home, family);
             }
         }
-        if (home == nullptr) {
+        if (home == nullptr && !join_as_next_sidelobe(index)) {
             d_families.push_back({ { index }, {}, part.box, part.has_tones, artefact });
         }
+    }
+
+    // Far sidelobes sink into the floor between their peaks, but each follows a stronger
+    // one.
+    bool join_as_next_sidelobe(std::size_t index)
+    {
+        const Part& part = d_parts[index];
+        const Span band = part.box.channels;
+        for (Family& family : d_families) {
+            for (const std::size_t member : family.members) {
+                const Part& last = d_parts[member];
+                if (d_ties[member] == Tie::spill && last.level > part.level &&
+                    sidelobe * part.level > last.level &&
+                    -band.shared(last.box.channels) <= 2 * band.size() &&
+                    2 * part.box.frames.shared(last.box.frames) >
+                        part.box.frames.size() &&
+                    lies_within(part.box.frames, family.box.frames) &&
+                    d_parts[family.members[0]].level > regrowth * part.level) {
+                    d_ties[index] = Tie::spill;
+                    family.members.push_back(index);
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     // Empties the later of the two, and returns the other.

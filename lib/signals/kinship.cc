@@ -296,8 +296,9 @@ bool Kinship::stands_alone(const Part& part, const Part& other) const
                               mine.size() > line_channels && sidelobe * valley < own &&
                               (sidelobe * own > spectrum.mean_excess(theirs) ||
                                4 * mine.size() > 3 * theirs.size());
-    const bool is_the_last = 2 * valley < own && !beyond.is_empty() &&
-                             sidelobe * spectrum.mean_excess(beyond) < own;
+    const bool is_the_last =
+        2 * valley < spectrum[level_in(spectrum, mine).peak].excess() &&
+        !beyond.is_empty() && sidelobe * spectrum.mean_excess(beyond) < own;
     return own > spectrum[mine.first].noise && (is_its_equal || is_the_last);
 }
 

@@ -2,6 +2,7 @@
 #include "signals/lasting_lines.h"
 
 #include "signals/boxes.h"
+#include "signals/sidebands.h"
 
 namespace gr::sparsefft {
 namespace {
@@ -24,43 +25,64 @@ bool are_one(const std::vector<Glimpse>& lines)
                }) == lines.end();
 }
 
-// Whether the lines hold its power and span its width, in nearly all of its chunks.
+// The lines' mean power together, and the time in which there were any.
+struct Sum {
+    explicit Sum(const std::vector<Glimpse>& lines)
+    {
+        double until = -Glimpse::unknown;
+        for (const Glimpse& line : lines) {
+            power += box::power(line) * box::seconds(line);
+            seconds += line.end > until ? box::seconds(line) : 0;
+            until = std::max(until, line.end);
+        }
+        power /= seconds;
+    }
+
+    double power = 0;
+    double seconds = 0;
+};
+
+// Whether the lines hold its power, in nearly all of its chunks.
 bool are_all_of(const std::vector<Glimpse>& lines,
                 const Glimpse& whole,
                 const Window& window)
 {
-    double energy = 0;
-    double seconds = 0;
-    double strongest = 0;
-    double until = -Glimpse::unknown;
-    double low = Glimpse::unknown;
-    double high = -Glimpse::unknown;
-    for (const Glimpse& line : lines) {
-        energy += box::power(line) * box::seconds(line);
-        seconds += line.end > until ? box::seconds(line) : 0;
-        strongest = std::max(strongest, box::power(line));
-        until = std::max(until, line.end);
-        low = std::min(low, line.frequency);
-        high = std::max(high, line.frequency);
+    if (lines.empty()) {
+        return false;
     }
+    const Sum sum(lines);
+    const double chunk = box::seconds(lines[0]);
     const double due =
         std::min(whole.end, window.own_end) - std::max(whole.start, window.own_start);
-    const bool lasts = whole.start <= window.own_start || whole.end >= window.own_end;
-    if (lines.empty() || (!lasts && box::seconds(whole) < box::seconds(lines[0])) ||
-        seconds <= due - std::max(box::seconds(lines[0]), due / 5)) {
+    const bool was_on = whole.start <= window.own_start;
+    const bool stays_on = whole.end >= window.own_end;
+    if ((!was_on && !stays_on && box::seconds(whole) < chunk) ||
+        sum.seconds <= due - std::max(chunk, due / 5)) {
         return false;
+    }
+    // A carrier has 89% of the power of AM by a voice, and half that of on-off keying. So
+    // have the lines of FSK.
+    constexpr double most = 0.7;
+    constexpr double all = 0.9;
+    const double share = sum.power / box::power(whole);
+    const auto by = [&](double Glimpse::*field) {
+        const auto [low, high] = std::minmax_element(
+            lines.begin(), lines.end(), [=](const auto& one, const auto& other) {
+                return one.*field < other.*field;
+            });
+        return std::pair((*low).*field, (*high).*field);
+    };
+    const auto [low, high] = by(&Glimpse::frequency);
+    const bool span_it = share > all && high - low > whole.bandwidth / 2;
+    if (are_one(lines)) {
+        return span_it || (share > most && whole.bandwidth < whole.resolution / 2);
     }
     // Keying makes lines too, so several count only in what is on throughout.
-    if (!are_one(lines) &&
-        (whole.start > window.own_start || whole.end < window.own_end)) {
-        return false;
-    }
-    // A carrier has 89% of the power of AM by a voice, and half that of on-off keying.
-    const double share = energy / seconds / box::power(whole);
-    return whole.bandwidth < whole.resolution / 2
-               ? share > 0.7
-               : share > 0.9 && (high - low > whole.bandwidth / 2 ||
-                                 strongest < 0.75 * energy / seconds);
+    const bool are_close_peers =
+        std::pow(10, by(&Glimpse::power_db).second / 10) < all * sum.power &&
+        high - low < whole.resolution;
+    return was_on && stays_on && (span_it || (share > most && are_close_peers)) &&
+           sidebands_among(lines, window.survey.center_freq).empty();
 }
 
 // The finding knows better when they began and ended, and that they are unbroken.
@@ -68,6 +90,8 @@ void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole, const Window& 
 {
     const double first = lines.front().start;
     const double last = lines.back().end;
+    // It has also read every sample.
+    const double correction_db = whole.power_db - 10 * std::log10(Sum(lines).power);
     const bool is_alone = are_one(lines);
     const double longest_miss = 3 * box::seconds(lines.front());
     for (Glimpse& line : lines) {
@@ -76,6 +100,7 @@ void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole, const Window& 
         line.start = line.start == first ? whole.start : line.start;
         line.end = is_last ? whole.end : line.end;
         line.frequency += line.drift * (line.middle() - middle);
+        line.power_db += std::clamp(correction_db, -1.5, 1.5);
         line.wander = is_alone ? whole.wander : 0;
         line.time_error = whole.time_error;
         // A chunk that lacks it, within the finding, is no silence.
@@ -119,7 +144,7 @@ std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>
     std::vector<Glimpse> glimpses;
     for (std::size_t index = 0; index < findings.size(); ++index) {
         const Glimpse& whole = findings[index].glimpse;
-        if (are_all_of(within[index], whole, window)) {
+        if (!findings[index].is_whole && are_all_of(within[index], whole, window)) {
             fit_times(within[index], whole, window);
             glimpses.insert(glimpses.end(), within[index].begin(), within[index].end());
         } else {

@@ -189,7 +189,7 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
         // In a short packet, the data moves the centroid by a part of the width.
         const double sweep = std::abs(slope->value) * box.frames.size();
         if (std::abs(slope->value) > least_drift_score * slope->error &&
-            sweep > 6 * by_chance &&
+            sweep > 10 * by_chance &&
             (is_tone || sweep > width / 3 || box.frames.size() > 16 * slice_count)) {
             found.drift = slope->value * cells.spacing / cells.hop;
             found.drift_error = slope->error * cells.spacing / cells.hop;

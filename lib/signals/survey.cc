@@ -6,6 +6,7 @@
 #include "signals/humps.h"
 #include "signals/receiver_faults.h"
 #include "signals/row_sums.h"
+#include "signals/sidebands.h"
 
 #include <cmath>
 #include <optional>
@@ -86,6 +87,7 @@ public:
                 *std::min_element(d_cells.level.begin(), d_cells.level.end()),
                 d_cells.width,
                 found.floor.data());
+        found.center_freq = d_stretch.center_freq;
         found.first_hz = d_stretch.hz_at(d_cells.first_cycles);
         found.channel_hz = d_cells.spacing * d_stretch.sample_rate;
         if (const double power = d_spectrogram.offset_power(); power > 0) {
@@ -101,6 +103,7 @@ public:
                 found.findings.push_back(std::move(*entry.finding));
             }
         }
+        join_sidebands(found.findings, d_stretch.center_freq);
         return found;
     }
 

@@ -20,6 +20,7 @@ struct Survey {
     std::vector<Finding> findings;
     // Channel by channel, in full scale.
     std::vector<float> floor{};
+    double center_freq = 0;
     double first_hz = 0;
     double channel_hz = 1;
 };
