@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gnuradio import sparsefft
 
-from benchmarks.basebands import carrier, chirps, fm, fsk, keyed, mfsk, ofdm, qpsk
+from benchmarks.basebands import carrier, chirps, fm, fsk, keyed, mfsk, ofdm, qpsk, swept
 from benchmarks.busy_scene import busy_scene
 from benchmarks.capture import NOISE_DB, Capture, boxes_of
 from benchmarks.scenes import noise, tones
@@ -157,8 +157,8 @@ def test_a_packet_of_each_kind(rng, modulation, options, snr_db):
     check_widths(capture, rows, 0.25)
 
 
-@pytest.mark.parametrize("chips", [128, 1024])
-def test_chirps_are_one_packet(rng, chips):
+@pytest.mark.parametrize("chips", [128, 4096])
+def test_chirps_are_one_packet_however_slow(rng, chips):
     capture = Capture(rng, 500e3, 1.5)
     capture.send(chirps, 100e3, 12, 0.3, 0.8, width_hz=125e3, chips=chips)
     rows = rows_of(capture)
@@ -192,8 +192,8 @@ def test_each_message_of_a_sparse_pulse_position_code(rng):
     check_times(capture, rows_of(capture), 0.001)
 
 
-@pytest.mark.parametrize("hz", [-20e3, 7e3])
-def test_a_channel_beside_the_spike_is_no_artefact(rng, hz):
+@pytest.mark.parametrize("hz", [0, 7e3])
+def test_a_channel_on_or_beside_the_spike_is_no_artefact(rng, hz):
     capture = Capture(rng, RATE, 1.5)
     capture.send(qpsk, hz, 18, 0.4, 0.5, baud=9600)
     capture.samples += 0.03 - 0.02j
@@ -277,3 +277,68 @@ def test_a_long_min_burst_skips_most_samples(rng):
     coverage = analyzed(capture, min_burst=min_burst).coverage
     assert coverage.min_burst <= min_burst
     assert coverage.samples_read < len(capture.samples) / 3
+
+
+def test_a_keyed_carrier_at_the_centre_is_no_spike(rng):
+    capture = Capture(rng, RATE, 2)
+    capture.send(carrier, 0, 30, 0.5, 0.2)
+    check_times(capture, rows_of(capture), 0.005)
+
+
+@pytest.mark.parametrize("value", [np.nan, 1e6])
+@pytest.mark.filterwarnings("ignore:.*NaN")
+def test_one_wild_sample_neither_hides_nor_splits_a_signal(rng, value):
+    capture = mixed_scene(rng)
+    capture.samples[200_000] = value
+    check_times(capture, rows_of(capture), 0.01)
+
+
+def test_each_channel_of_a_raster(rng):
+    capture = Capture(rng, RATE, 2)
+    for place in range(6):
+        capture.send(qpsk, (place - 2.5) * 12.5e3 + 2e3, rng.uniform(15, 30), baud=7500)
+    check_widths(capture, rows_of(capture), 0.2)
+
+
+def test_a_satellites_pass(rng):
+    capture = Capture(rng, 48e3, 20)
+    time = seconds_of(capture) - 10
+    capture.samples += 0.005 * swept(8e3 - 3e3 * time / np.hypot(time, 4), 48e3)
+    (row,) = analyzed(capture).signals
+    assert (row["start"], row["duration"]) == pytest.approx((0, 20), abs=0.1)
+    assert (row["low"], row["high"]) == pytest.approx((5215, 10785), abs=400)
+
+
+def test_a_signal_that_stands_still_has_no_drift(rng):
+    capture = Capture(rng, RATE, 3)
+    for place in range(-4, 4):
+        capture.send(qpsk, place * 25e3 + 10e3, 20, baud=9600)
+    assert np.isnan(rows_of(capture)["drift"]).all()
+
+
+def test_weak_fsk_with_distant_tones(rng):
+    capture = Capture(rng, RATE, 1)
+    for start in (0.1, 0.3, 0.5, 0.7):
+        capture.send(fsk, 60e3, 3, start, 0.05, baud=2e3, deviation_hz=30e3, cutoff_hz=8e3)
+    check_times(capture, rows_of(capture), 0.002)
+
+
+def test_real_noise_gives_no_row(rng):
+    samples = noise(rng, 3_000_000, NOISE_DB).real.astype(np.float32)
+    for first in range(0, len(samples) - 500_000, 50_001):
+        piece = samples[first : first + 500_000]
+        assert len(sparsefft.analyze(piece, sample_rate=RATE, backend="cpu").signals) == 0
+
+
+def test_fm_by_one_tone_is_one_row(rng):
+    capture = Capture(rng, RATE, 3)
+    capture.add(swept(3e3 * np.sin(2e3 * np.pi * seconds_of(capture)), RATE), 0, 40e3, 25)
+    check_widths(capture, rows_of(capture), 0.2)
+
+
+def test_packets_that_overlap_in_time_alone_stay_apart(rng):
+    capture = Capture(rng, 2e6, 0.1)
+    for step in range(8):
+        for hz, late in ((580e3, 0), (520e3, 0.0012)):
+            capture.send(qpsk, hz, 20, 0.01 * (1 + step) + late, 0.002, baud=20e3)
+    check_times(capture, rows_of(capture), 2e-4)

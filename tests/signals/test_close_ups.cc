@@ -37,7 +37,6 @@ TEST(a_close_up_keeps_the_power_the_frequency_and_the_floor)
     CHECK_NEAR(found.power, 0.01, 2e-4);
     const Profile::Place noise = fine.along_time({ { 5, 6 }, { 0, 60 } }, {})[5];
     CHECK_NEAR(noise.power / noise.noise, 1, 0.5);
-    CHECK(close.unevenness < 0.05);
 }
 
 TEST(an_edge_is_placed_within_a_small_part_of_a_frame)

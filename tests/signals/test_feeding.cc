@@ -181,6 +181,15 @@ TEST(nothing_but_zeros_or_no_numbers_holds_no_signal)
     }
 }
 
+TEST(one_wild_sample_neither_hides_nor_splits_a_signal)
+{
+    for (const float value : { no_number, infinity, 1e30F, 1e6F }) {
+        Samples samples = scene().complex64();
+        samples[packet_first + 9000] = value;
+        check_the_scene(rows_in(samples));
+    }
+}
+
 TEST(a_stretch_may_have_any_length)
 {
     const Samples all = Scene(1U << 13U).line(0.3, -10).noise(-30).complex64();

@@ -85,6 +85,20 @@ TEST(a_packet_goes_on_through_a_shallow_fade)
     CHECK(first_message(envelope, 10).frames == Span{ 50, 150 });
 }
 
+TEST(a_fade_takes_time_and_a_switch_does_not)
+{
+    std::vector<Run> runs{ { 50, 0 }, { 100, 400 } };
+    for (float amplitude = 20; runs.size() < 62; amplitude -= 1.0F / 3) {
+        runs.push_back({ 1, amplitude * amplitude });
+    }
+    runs.push_back({ 50, 0 });
+    const Profile envelope = profile_of(runs);
+    // It has fallen by 11 dB after 43 frames, and by 1.5 dB after 10.
+    const Span frames{ 50, 193 };
+    CHECK_COUNT(fading_frames(envelope, frames, 1, 400), 0);
+    CHECK_NEAR(fading_frames(envelope, frames, -1, 400), 33, 3);
+}
+
 TEST(a_packet_goes_on_behind_another_only_if_it_comes_out_again)
 {
     for (const bool comes_out : { false, true }) {
