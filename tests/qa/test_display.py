@@ -695,3 +695,31 @@ def test_the_example_lists_its_senders_and_tunes_on_a_click(screens, tmp_path):
     finally:
         graph.stop()
         graph.wait()
+
+
+def test_a_trackers_events_are_listed(make_screen):
+    screen = make_screen()
+    analyzer = sparsefft.analyzer_c(4096, sample_rate=RATE, center_freq=CENTER)
+    graph = Flowgraph(analyzer, 0.1 * np.exp(2j * np.pi * np.arange(40_960) / 8), output=False)
+    tracker, events = sparsefft.tracker(), blocks.message_debug()
+    graph.msg_connect(analyzer, "spectrum", tracker, "spectrum")
+    graph.msg_connect(tracker, "events", events, "store")
+    graph.run()
+    screen.tell(*map(events.get_message, range(events.num_messages())))
+    assert screen.column("Frequency") == ["2400.125000 MHz"]
+    assert screen.column("Duration") == ["40.96 ms"]
+
+
+@pytest.mark.parametrize("real", [False, True])
+def test_a_detectors_measured_noise_lies_on_the_floor(make_screen, rng, real):
+    samples = 0.01 * rng.normal(size=(200_000, 2)).view(complex).ravel()
+    detector = (sparsefft.detector_f if real else sparsefft.detector_c)(sample_rate=RATE / 4)
+    sent = Flowgraph(detector, samples.real if real else samples).finished().messages
+    screen = make_screen(real_input=real)
+    screen.show(*map(sent.get_message, range(sent.num_messages())))
+    plot = screen.widget.spectrum
+    floor_db, mean_db, max_db = (
+        np.nanmedian(curve.getData()[1]) for curve in (plot.floor, plot.mean, plot.maximum)
+    )
+    assert mean_db == pytest.approx(floor_db, abs=1)
+    assert max_db > mean_db + 3

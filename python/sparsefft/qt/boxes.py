@@ -20,6 +20,7 @@ from .transmissions import ROW_DTYPE, Rows
 MARGIN_PIXELS = 2
 # With more boxes in view, names and shadows would hide the waterfall.
 MOST_NAMED = 40
+MOST_SHADOWED = 200
 
 
 class Boxes(pg.GraphicsWidget):  # type: ignore[misc]
@@ -59,10 +60,10 @@ class Boxes(pg.GraphicsWidget):  # type: ignore[misc]
                 (is_selected, colours.SELECTED, 2, Qt.SolidLine),
             )
         ]
-        named = np.flatnonzero(is_selected | (len(rows) <= MOST_NAMED))
         # A shadow keeps a box plain on the brightest colours.
-        self._strokes.insert(0, (QPen(BACKING, 3), _outlines(self.edges[named])))
-        self._place_names(named)
+        shadowed = self.edges[is_selected | (len(rows) <= MOST_SHADOWED)]
+        self._strokes.insert(0, (QPen(BACKING, 3), _outlines(shadowed)))
+        self._place_names(np.flatnonzero(is_selected | (len(rows) <= MOST_NAMED)))
         self.update()
 
     def row_at(self, x: float, y: float) -> np.void | None:

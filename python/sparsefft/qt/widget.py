@@ -28,7 +28,7 @@ HELP = "Wheel: zoom. Drag: pan. Right click: reset. Click: send the frequency."
 # The heights of the plots and the table, until the user drags the bar between them.
 SHARES = (3, 1)
 # Those of the spectrum and the waterfall, once it has boxes.
-PLOT_SHARES = (2, 3)
+PLOT_SHARES = (3, 4)
 
 
 class DisplayWidget(QWidget):  # type: ignore[misc]
