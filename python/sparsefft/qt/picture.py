@@ -94,7 +94,8 @@ def read_picture(message: Any, real_input: bool) -> Picture:
         floor_db=floor_db.clip(-LARGEST_DB, LARGEST_DB) + peak_db - 10 * np.log10(bins),
         lines=_strongest_first(lines, 1),
         bands=np.empty((0, 4)),
-        measured=_measured(spectrum, peak_db + 10 * np.log10(rate / spectrum.fft_size)),
+        # Unlike the floor, it has those 3 dB already.
+        measured=_measured(spectrum, 10 * np.log10(rate / spectrum.fft_size)),
     )
     band_bins = np.maximum((high_hz - low_hz) / picture.bin_hz, 1)
     # Taken at the edges, since the floor inside a wide band can rise with the band.

@@ -30,7 +30,7 @@ SILENCE_DB = -240
 
 # The colours start just under the level that this part of the waterfall stays below,
 QUIET_SHARE = 0.1
-QUIET_MARGIN_DB = 5
+QUIET_MARGIN_DB = 2
 # and span enough that noise alone stays dark.
 FEWEST_COLOURED_DB = 30
 COLOUR_STEP_DB = 5
