@@ -182,6 +182,7 @@ private:
     void sum_powers()
     {
         if (d_windows) {
+            d_windows->powers().flush();
             d_recent_sum.add(d_windows->powers(), d_stretch, d_setting.is_real);
             d_total_sum.add(d_windows->powers(), d_stretch, d_setting.is_real);
             d_windows->powers().clear();

@@ -9,20 +9,43 @@
 namespace gr::sparsefft {
 namespace {
 
+// So many are still in the cache.
+constexpr std::size_t frames_in_a_batch = 8;
 // A float holds the sum of so many frames to a thousandth of a decibel.
 constexpr std::uint64_t frames_in_a_float = 1024;
 // Stands for silence, far under any converter's noise.
 constexpr double least_density = 1e-30;
 
-SPARSEFFT_VECTORISED void
-add_and_hold(const float* powers, int count, float* sums, float* peaks)
+template <std::size_t Frames>
+SPARSEFFT_INLINE void
+add_and_hold(const float* const* rows, int count, float* sums, float* peaks)
 {
+    std::array<const float*, Frames> held{};
+    std::copy_n(rows, Frames, held.begin());
     SPARSEFFT_INDEPENDENT
     for (int index = 0; index < count; ++index) {
-        const float power = powers[index];
-        const float peak = peaks[index];
-        sums[index] += power;
-        peaks[index] = power > peak ? power : peak;
+        float sum = sums[index];
+        float peak = peaks[index];
+        SPARSEFFT_UNROLLED
+        for (const float* row : held) {
+            const float power = row[index];
+            sum += power;
+            peak = power > peak ? power : peak;
+        }
+        sums[index] = sum;
+        peaks[index] = peak;
+    }
+}
+
+SPARSEFFT_VECTORISED void
+add_and_hold(const std::vector<const float*>& rows, int count, float* sums, float* peaks)
+{
+    if (rows.size() == frames_in_a_batch) {
+        add_and_hold<frames_in_a_batch>(rows.data(), count, sums, peaks);
+        return;
+    }
+    for (const float* row : rows) {
+        add_and_hold<1>(&row, count, sums, peaks);
     }
 }
 
@@ -41,8 +64,20 @@ ChannelPowers::ChannelPowers(int channels)
 
 void ChannelPowers::add_frame(const float* powers)
 {
-    add_and_hold(powers, channels(), d_latest_sums.data(), d_peaks.data());
-    if (++d_frames % frames_in_a_float == 0) {
+    d_waiting.push_back(powers);
+    if (d_waiting.size() == frames_in_a_batch) {
+        flush();
+    }
+}
+
+void ChannelPowers::flush()
+{
+    add_and_hold(d_waiting, channels(), d_latest_sums.data(), d_peaks.data());
+    d_frames += d_waiting.size();
+    d_latest_frames += d_waiting.size();
+    d_waiting.clear();
+    if (d_latest_frames >= frames_in_a_float) {
+        d_latest_frames = 0;
         for (int channel = 0; channel < channels(); ++channel) {
             d_sums[channel] = sum(channel);
             d_latest_sums[channel] = 0;
@@ -52,7 +87,8 @@ void ChannelPowers::add_frame(const float* powers)
 
 void ChannelPowers::clear()
 {
-    d_frames = 0;
+    d_waiting.clear();
+    d_frames = d_latest_frames = 0;
     std::fill(d_sums.begin(), d_sums.end(), 0.0);
     std::fill(d_latest_sums.begin(), d_latest_sums.end(), 0.0F);
     std::fill(d_peaks.begin(), d_peaks.end(), 0.0F);

@@ -29,7 +29,10 @@ class ChannelPowers
 public:
     explicit ChannelPowers(int channels);
 
+    // Frames are added in batches, which is three times as quick. The powers must stay as
+    // they are until flush(), and what follows counts them only after it.
     void add_frame(const float* powers);
+    void flush();
     void clear();
 
     int channels() const { return static_cast<int>(d_sums.size()); }
@@ -38,8 +41,10 @@ public:
     float peak(int channel) const { return d_peaks[channel]; }
 
 private:
+    std::vector<const float*> d_waiting;
     std::uint64_t d_frames = 0;
     std::vector<double> d_sums;
+    std::uint64_t d_latest_frames = 0;
     std::vector<float> d_latest_sums;
     std::vector<float> d_peaks;
 };

@@ -98,6 +98,8 @@ void Windows::add_frame(const float* samples, const float* upcoming)
 
 Window& Windows::add_window(std::int64_t frames)
 {
+    // A survey takes the offset at 0 Hz out of the frames.
+    d_powers.flush();
     d_surveyed_frames = d_spectrogram.frame_count();
     Window& window = d_windows.emplace_back();
     Survey& found = window.survey;
