@@ -81,7 +81,8 @@ def test_records_equal_the_blocks_messages(capture, samples):
     assert len(chunks) == len(spectra) == 4
     for chunk, spectrum in zip(chunks, spectra, strict=True):
         expected = vars(spectrum) | {"phases": np.angle(spectrum.amplitudes)}
-        assert chunk.keys() == expected.keys() - {"amplitudes", "rx_time"}
+        known = {key for key, value in expected.items() if value is not None}
+        assert chunk.keys() == known - {"amplitudes", "rx_time"}
         assert chunk["frequencies"] == spectrum.frequencies.tolist()
         for row, detection in zip(chunk.pop("detections"), spectrum.detections, strict=True):
             assert complex(*row.pop("amplitude")) == detection["amplitude"]
