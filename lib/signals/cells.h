@@ -111,7 +111,7 @@ struct Cells {
     std::vector<float> level;
     std::vector<float> shape;
     float passband_shape = 0;
-    // What is weaker may be the converter's last bit, flickering.
+    // What is weaker may be the converter's last bit, flickering, or a close-up's alias.
     double least_power = 0;
     double converter_step = 0;
     // Of the steady offset at 0 Hz, which the rows no longer hold.

@@ -42,9 +42,9 @@ bool is_flank(const Cells& fine, const Box& box, Span other)
 }
 
 // The strongest that have a peak of their own.
-std::vector<Span> humps_of(const Profile& spectrum, Span all)
+std::vector<Span> humps_of(const Profile& spectrum, Span all, double least_power)
 {
-    const double total = power_in(spectrum, all);
+    const double least = std::max(power_in(spectrum, all) / spur, least_power);
     const auto at = [&](int channel) {
         return spectrum[std::clamp(channel, spectrum.span.first, spectrum.span.end - 1)]
             .excess();
@@ -64,7 +64,7 @@ std::vector<Span> humps_of(const Profile& spectrum, Span all)
         for (; free.end < left.span.end && left[free.end].looks > 0; ++free.end) {
         }
         const Span hump = hump_at(left, { top.excess(), peak }).within(free);
-        if (power_in(spectrum, hump) * spur > total &&
+        if (power_in(spectrum, hump) > least &&
             4 * std::max(at(hump.first - 1), at(hump.end)) < top.excess()) {
             humps.push_back(hump);
         }
@@ -145,7 +145,7 @@ bool is_crowded(const CloseUp& close, const Boxes& others)
         fine.along_frequency({ fine.frames(), fine.channels() }, others);
     const Span all = without_noise(spectrum, spectrum.span);
     const std::vector<Span> humps =
-        all.is_empty() ? std::vector<Span>{} : humps_of(spectrum, all);
+        all.is_empty() ? std::vector<Span>{} : humps_of(spectrum, all, fine.least_power);
     if (humps.size() < 2) {
         return false;
     }

@@ -23,6 +23,22 @@ int power_of_two_from(int least)
     return size;
 }
 
+// Where the band's edge cuts through a neighbour, the smaller piece comes back as
+// aliases.
+double aliased_power(const Cells& cells, const Box& box)
+{
+    const Span band = box.channels.widened(guard_channels);
+    double power = 0;
+    for (const int edge : { band.first, band.end }) {
+        if (edge > 0 && edge < cells.width) {
+            const Profile cut =
+                cells.mean_spectrum({ box.frames, { edge - 1, edge + 1 } }, {});
+            power += std::max(std::min(cut[edge - 1].excess(), cut[edge].excess()), 0.0F);
+        }
+    }
+    return power;
+}
+
 } // namespace
 
 const cpu::Fft<float>& Magnifier::fft(int size)
@@ -125,6 +141,7 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
         fine.level.push_back(std::accumulate(levels, levels + zoom + 1, 0.0F) /
                              static_cast<float>(zoom + 1));
     }
+    fine.least_power = aliased_power(cells, box);
     close.frame_size = size;
     close.envelope.resize(baseband.samples.size());
     std::transform(baseband.samples.begin(),
