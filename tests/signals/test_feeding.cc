@@ -170,6 +170,15 @@ TEST(the_scale_of_the_samples_does_not_matter)
     }
 }
 
+TEST(powers_beyond_float32_give_only_sound_rows)
+{
+    CHECK(rows_in(scaled(-800)).empty() && rows_in(scaled(760)).empty());
+    // rows_in() checks each.
+    for (const double gain_db : { -420.0, -370.0, 370.0, 400.0 }) {
+        rows_in(scaled(gain_db));
+    }
+}
+
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float no_number = std::numeric_limits<float>::quiet_NaN();
 
