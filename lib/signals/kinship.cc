@@ -288,7 +288,7 @@ bool Kinship::stands_alone(const Part& part, const Part& other) const
         beyond.is_empty() ? mine.hull(theirs) : mine.hull(beyond).hull(theirs);
     const Profile spectrum = d_cells.mean_spectrum({ part.box.frames, seen }, {});
     const double own = spectrum.mean_excess(mine);
-    double valley = own;
+    double valley = HUGE_VAL;
     for (int channel = between.first; channel < between.end; ++channel) {
         valley = std::min<double>(valley, spectrum[channel].excess());
     }
