@@ -4,6 +4,7 @@
 #include "core/vector_code.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -21,6 +22,11 @@ using Value = Phasor<float>;
 
 // Enough independent sums to hide the latency of a multiply-add.
 constexpr std::size_t chains = 4;
+
+// Beyond this, the overlaps take more cache than the tables.
+constexpr std::size_t most_overlapping = 64;
+// The rows of values are padded to whole vectors.
+constexpr std::size_t padding = 16;
 
 template <class Element, std::size_t Count>
 struct Vector {
@@ -116,6 +122,33 @@ struct Kernels {
         }
     }
 
+    // Several oscillators at a time, so that they share the loads of the samples.
+    template <std::size_t Rows>
+    static SPARSEFFT_INLINE void correlate_rows(const Table* tables,
+                                                const Floats* even,
+                                                const Floats* odd,
+                                                std::size_t vectors,
+                                                Value* sums)
+    {
+        std::array<Floats, Rows> of_even{};
+        std::array<Floats, Rows> of_odd{};
+        for (std::size_t vector = 0; vector < vectors; ++vector) {
+            SPARSEFFT_UNROLLED
+            for (std::size_t row = 0; row < Rows; ++row) {
+                Floats cosine;
+                Floats sine;
+                load(&tables[row].cosines[vector * Lanes], cosine);
+                load(&tables[row].sines[vector * Lanes], sine);
+                of_even[row] += even[vector] * cosine;
+                of_odd[row] += odd[vector] * sine;
+            }
+        }
+        SPARSEFFT_UNROLLED
+        for (std::size_t row = 0; row < Rows; ++row) {
+            sums[row] = total(of_even[row] + of_odd[row]);
+        }
+    }
+
     static SPARSEFFT_INLINE void correlate(const Table* tables,
                                            const Value* middle,
                                            std::size_t count,
@@ -135,26 +168,39 @@ struct Kernels {
             odd[vector] = earlier - later;
             times_i(odd[vector]);
         }
-        for (std::size_t index = 0; index < count; ++index) {
-            std::array<Floats, chains> of_even{};
-            std::array<Floats, chains> of_odd{};
-            for (std::size_t first = 0; first < vectors; first += chains) {
-                SPARSEFFT_UNROLLED
-                for (std::size_t chain = 0; chain < chains; ++chain) {
-                    Floats cosine;
-                    Floats sine;
-                    load(&tables[index].cosines[(first + chain) * Lanes], cosine);
-                    load(&tables[index].sines[(first + chain) * Lanes], sine);
-                    of_even[chain] += even[first + chain] * cosine;
-                    of_odd[chain] += odd[first + chain] * sine;
-                }
-            }
+        std::size_t row = 0;
+        for (; row + chains <= count; row += chains) {
+            correlate_rows<chains>(
+                tables + row, even.data(), odd.data(), vectors, sums + row);
+        }
+        if (row + 2 <= count) {
+            correlate_rows<2>(tables + row, even.data(), odd.data(), vectors, sums + row);
+            row += 2;
+        }
+        if (row < count) {
+            correlate_rows<1>(tables + row, even.data(), odd.data(), vectors, sums + row);
+        }
+    }
+
+    // `overlaps` has `count` rows of `width`.
+    static SPARSEFFT_INLINE void subtract_overlaps(const Value* overlaps,
+                                                   const Value* values,
+                                                   std::size_t count,
+                                                   std::size_t width,
+                                                   Value* sums)
+    {
+        for (std::size_t first = 0; first < count; first += pairs) {
             Floats sum = {};
-            SPARSEFFT_UNROLLED
-            for (std::size_t chain = 0; chain < chains; ++chain) {
-                sum += of_even[chain] + of_odd[chain];
+            Floats part;
+            for (std::size_t row = 0; row < count; ++row) {
+                Floats value;
+                repeat(values[row], value);
+                load(overlaps + row * width + first, part);
+                sum += value * part;
             }
-            sums[index] = total(sum);
+            load(sums + first, part);
+            part -= sum;
+            std::memcpy(static_cast<void*>(sums + first), &part, sizeof part);
         }
     }
 };
@@ -196,13 +242,24 @@ SPARSEFFT_VECTORISED void tabulate(double frequency, int half, Table& table)
     }
 }
 
-SPARSEFFT_VECTORISED void
-phases_at(double time, const double* frequencies, std::size_t count, Value* phases)
+// Sets the phases at a time, and the values to the amplitudes turned by them.
+SPARSEFFT_VECTORISED void turn(double time,
+                               const double* __restrict frequencies,
+                               const Value* __restrict amplitudes,
+                               std::size_t count,
+                               Value* __restrict phases,
+                               Value* __restrict values)
 {
-    for (std::size_t index = 0; index < count; ++index) {
-        const Value value = phasor<float>(frequencies[index] * time);
-        phases[index].re = value.re;
-        phases[index].im = value.im;
+    for (std::size_t first = 0; first < count; first += padding) {
+        for (std::size_t index = first; index < first + padding; ++index) {
+            const Value phase = phasor<float>(frequencies[index] * time);
+            const Value value =
+                Value{ amplitudes[index].re, amplitudes[index].im } * phase;
+            phases[index].re = phase.re;
+            phases[index].im = phase.im;
+            values[index].re = value.re;
+            values[index].im = value.im;
+        }
     }
 }
 
@@ -252,8 +309,9 @@ SPARSEFFT_VECTORISED Value correlation(const Value* samples,
 } // namespace
 
 OscillatorBank::OscillatorBank(std::vector<Oscillator> oscillators,
-                               std::size_t block_size)
-    : d_oscillators(std::move(oscillators)), d_block_size(block_size)
+                               std::size_t block_size,
+                               bool is_real)
+    : d_oscillators(std::move(oscillators)), d_block_size(block_size), d_is_real(is_real)
 {
     for (std::size_t index = 0; index < d_oscillators.size(); ++index) {
         const bool has_table =
@@ -261,15 +319,71 @@ OscillatorBank::OscillatorBank(std::vector<Oscillator> oscillators,
         (has_table ? d_tabled : d_computed).push_back(index);
     }
     d_tables.resize(d_tabled.size());
-    // Padded to whole vectors.
-    d_frequencies.resize((d_tabled.size() + 15) / 16 * 16);
+    d_frequencies.resize((d_tabled.size() + padding - 1) / padding * padding);
     d_phases.resize(d_frequencies.size());
-    d_values.resize(d_tabled.size());
+    d_values.resize(d_frequencies.size());
+    d_sums.resize(d_frequencies.size());
+    d_tabled_amplitudes.resize(d_frequencies.size());
+    d_computed_amplitudes.resize(d_computed.size());
     d_waveforms.resize(d_computed.size());
     for (std::size_t row = 0; row < d_tabled.size(); ++row) {
         d_frequencies[row] = d_oscillators[d_tabled[row]].frequency;
         tabulate(d_frequencies[row], static_cast<int>(block_size / 2), d_tables[row]);
     }
+    if (d_computed.empty() && d_tabled.size() <= most_overlapping) {
+        tabulate_overlaps();
+    }
+}
+
+void OscillatorBank::tabulate_overlaps()
+{
+    // A block's sum of a tone, about its middle, is Dirichlet's sin(pi f B) / sin(pi f).
+    using Halves = std::pair<Phasor<double>, Phasor<double>>;
+    const auto size = static_cast<double>(d_block_size);
+    const auto dirichlet = [=](Phasor<double> of_block, Phasor<double> of_sample) {
+        return std::abs(of_sample.im) > 1e-9 ? of_block.im / of_sample.im
+                                             : size * of_block.re / of_sample.re;
+    };
+    std::vector<Halves> halves;
+    halves.reserve(d_oscillators.size());
+    for (const Oscillator& oscillator : d_oscillators) {
+        halves.emplace_back(phasor<double>(oscillator.frequency * size / 2),
+                            phasor<double>(oscillator.frequency / 2));
+    }
+    d_overlaps.resize(halves.size() * d_sums.size());
+    for (std::size_t from = 0; from < halves.size(); ++from) {
+        for (std::size_t to = 0; to < halves.size(); ++to) {
+            const auto& [block, sample] = halves[from];
+            const auto& [to_block, to_sample] = halves[to];
+            const double direct =
+                dirichlet(block * to_block.conjugate(), sample * to_sample.conjugate());
+            Phasor<double> gains{ direct, direct };
+            if (d_is_real) {
+                const double mirrored = dirichlet(block * to_block, sample * to_sample);
+                gains = { (direct + mirrored) / 2, (direct - mirrored) / 2 };
+            }
+            d_overlaps[from * d_sums.size() + to] = gains.as<float>();
+        }
+    }
+}
+
+void OscillatorBank::set_amplitudes(const std::vector<Value>& amplitudes)
+{
+    const auto of = [&](std::size_t index) { return amplitudes[index]; };
+    std::transform(d_tabled.begin(), d_tabled.end(), d_tabled_amplitudes.begin(), of);
+    std::transform(
+        d_computed.begin(), d_computed.end(), d_computed_amplitudes.begin(), of);
+}
+
+void OscillatorBank::set_values(std::size_t first)
+{
+    const double middle = static_cast<double>(2 * first + d_block_size - 1) / 2;
+    turn(middle,
+         d_frequencies.data(),
+         d_tabled_amplitudes.data(),
+         d_phases.size(),
+         d_phases.data(),
+         d_values.data());
 }
 
 void OscillatorBank::waveform(std::size_t index, std::size_t first, Block& out) const
@@ -280,17 +394,13 @@ void OscillatorBank::waveform(std::size_t index, std::size_t first, Block& out) 
           out.data());
 }
 
-void OscillatorBank::synthesise(std::size_t first, const Value* amplitudes, Block& out)
+void OscillatorBank::synthesise(std::size_t first, Block& out)
 {
     const std::size_t half = d_block_size / 2;
     if (d_tabled.empty()) {
         std::fill_n(out.begin(), d_block_size, Value{});
     } else {
-        const double middle = static_cast<double>(first + half) - 0.5;
-        phases_at(middle, d_frequencies.data(), d_phases.size(), d_phases.data());
-        for (std::size_t row = 0; row < d_tabled.size(); ++row) {
-            d_values[row] = amplitudes[d_tabled[row]] * d_phases[row];
-        }
+        set_values(first);
         on_widest(half, [&](auto kernels) {
             kernels.synthesise(
                 d_tables.data(), d_values.data(), d_tabled.size(), half, &out[half]);
@@ -299,33 +409,42 @@ void OscillatorBank::synthesise(std::size_t first, const Value* amplitudes, Bloc
     for (std::size_t row = 0; row < d_computed.size(); ++row) {
         waveform(d_computed[row], first, d_waveforms[row]);
         add_scaled(d_waveforms[row].data(),
-                   amplitudes[d_computed[row]],
+                   d_computed_amplitudes[row],
                    d_block_size,
                    out.data());
     }
 }
 
 void OscillatorBank::correlate_residual(std::size_t first,
-                                        const Value* amplitudes,
                                         Block& samples,
                                         std::size_t count,
-                                        bool is_real,
                                         Value* sums)
 {
-    Block sum;
-    synthesise(first, amplitudes, sum);
-    subtract(sum.data(), is_real ? 0 : 1, count, samples.data());
-    std::fill(samples.data() + count, samples.data() + d_block_size, Value{});
-
+    const bool by_overlaps = !d_overlaps.empty() && count == d_block_size;
+    if (by_overlaps) {
+        set_values(first);
+    } else {
+        Block sum;
+        synthesise(first, sum);
+        subtract(sum.data(), d_is_real ? 0 : 1, count, samples.data());
+        std::fill(samples.data() + count, samples.data() + d_block_size, Value{});
+    }
     if (!d_tabled.empty()) {
         const std::size_t half = d_block_size / 2;
         on_widest(half, [&](auto kernels) {
             kernels.correlate(
-                d_tables.data(), &samples[half], d_tabled.size(), half, d_values.data());
+                d_tables.data(), &samples[half], d_tabled.size(), half, d_sums.data());
+            if (by_overlaps) {
+                kernels.subtract_overlaps(d_overlaps.data(),
+                                          d_values.data(),
+                                          d_tabled.size(),
+                                          d_sums.size(),
+                                          d_sums.data());
+            }
         });
     }
     for (std::size_t row = 0; row < d_tabled.size(); ++row) {
-        sums[d_tabled[row]] = d_values[row] * d_phases[row].conjugate();
+        sums[d_tabled[row]] = d_sums[row] * d_phases[row].conjugate();
     }
     for (std::size_t row = 0; row < d_computed.size(); ++row) {
         sums[d_computed[row]] =

@@ -28,18 +28,20 @@ public:
     struct alignas(64) Block : std::array<Phasor<float>, longest_block> {
     };
 
-    OscillatorBank(std::vector<Oscillator> oscillators, std::size_t block_size);
+    OscillatorBank(std::vector<Oscillator> oscillators,
+                   std::size_t block_size,
+                   bool is_real);
 
-    // Sets `out` to their sum from sample `first` on, each times its amplitude.
-    void synthesise(std::size_t first, const Phasor<float>* amplitudes, Block& out);
+    void set_amplitudes(const std::vector<Phasor<float>>& amplitudes);
 
-    // Correlates each with what that sum leaves of `count` samples, which it overwrites.
-    // Real samples lose the sum's real part.
+    // Sets `out` to their sum from sample `first` on.
+    void synthesise(std::size_t first, Block& out);
+
+    // Correlates each with what that sum leaves of `count` samples, which it may
+    // overwrite. Real samples lose the sum's real part.
     void correlate_residual(std::size_t first,
-                            const Phasor<float>* amplitudes,
                             Block& samples,
                             std::size_t count,
-                            bool is_real,
                             Phasor<float>* sums);
 
     // One oscillator alone, at amplitude 1.
@@ -52,18 +54,29 @@ public:
     };
 
 private:
+    void set_values(std::size_t first);
+    void tabulate_overlaps();
+
     std::vector<Oscillator> d_oscillators;
     std::size_t d_block_size;
+    bool d_is_real;
 
     // Steady oscillators turn alike in every block, so a table and one phase make each.
     std::vector<std::size_t> d_tabled;
     std::vector<double> d_frequencies;
     std::vector<Table> d_tables;
+    std::vector<Phasor<float>> d_tabled_amplitudes;
     std::vector<Phasor<float>> d_phases;
     std::vector<Phasor<float>> d_values;
+    std::vector<Phasor<float>> d_sums;
+    // What each adds to the correlation with each, as gains for the real and the
+    // imaginary part of its value. For a few oscillators that is cheaper than subtracting
+    // their sum.
+    std::vector<Phasor<float>> d_overlaps;
 
     // The others are computed sample by sample.
     std::vector<std::size_t> d_computed;
+    std::vector<Phasor<float>> d_computed_amplitudes;
     std::vector<Block> d_waveforms;
 };
 

@@ -12,8 +12,8 @@ namespace {
 using Block = OscillatorBank::Block;
 
 // Steps cost time and memory. Against an envelope that turns by a radian, so many leave
-// -53 dB and -71 dB. It is a curved sweep that makes an envelope turn.
-constexpr std::size_t most_steady_steps = 128;
+// -47 dB and -71 dB. It is a curved sweep that makes an envelope turn.
+constexpr std::size_t most_steady_steps = 64;
 constexpr std::size_t most_drifting_steps = 1024;
 constexpr int most_passes = 3;
 // A line whose envelope changes by this share of its power has disturbed the others' fit.
@@ -82,7 +82,7 @@ RebuiltLines::RebuiltLines(const std::vector<Line>& lines,
         oscillators.push_back(line.oscillator);
     }
     if (std::any_of(lines.begin(), lines.end(), std::mem_fn(&Line::is_wanted))) {
-        d_bank.emplace(std::move(oscillators), d_block_size);
+        d_bank.emplace(std::move(oscillators), d_block_size, is_real);
         if (size >= fewest_samples_per_line * lines.size()) {
             fit(read);
         }
@@ -107,6 +107,7 @@ void RebuiltLines::load_amplitudes(std::size_t step, bool wanted_only)
                                   ? line.envelope.amplitudes[step].as<float>()
                                   : Phasor<float>{};
     }
+    d_bank->set_amplitudes(d_amplitudes);
 }
 
 // Each line's amplitude in each step: its envelope, plus its part of what all of them
@@ -131,8 +132,7 @@ std::vector<Amplitudes> RebuiltLines::measure(const Read& read)
         for (std::size_t first = start_of(step); first < end; first += d_block_size) {
             const std::size_t count = std::min(d_block_size, end - first);
             read(first, count, samples.data());
-            d_bank->correlate_residual(
-                first, d_amplitudes.data(), samples, count, d_is_real, sums.data());
+            d_bank->correlate_residual(first, samples, count, sums.data());
             for (std::size_t index = 0; index < d_lines.size(); ++index) {
                 if (const auto sum = sums[index].as<double>();
                     std::isfinite(sum.power())) {
@@ -308,7 +308,8 @@ void RebuiltLines::place_edge(std::size_t line,
         read(first, count, samples.data());
         load_amplitudes(step_at(first), false);
         d_amplitudes[line] = {};
-        d_bank->synthesise(first, d_amplitudes.data(), others);
+        d_bank->set_amplitudes(d_amplitudes);
+        d_bank->synthesise(first, others);
         d_bank->waveform(line, first, waveform);
         for (std::size_t index = 0; index < count; ++index) {
             const Phasor<double> with = (samples[index] - others[index]).as<double>();
@@ -334,7 +335,7 @@ void RebuiltLines::make_block()
     if (d_written % d_step_size == 0) {
         load_amplitudes(step_at(d_written), true);
     }
-    d_bank->synthesise(d_written, d_amplitudes.data(), d_current);
+    d_bank->synthesise(d_written, d_current);
     for (const Patch& patch : d_patches) {
         const std::size_t first = std::max(std::min(patch.border, patch.edge), d_written);
         const std::size_t end =
