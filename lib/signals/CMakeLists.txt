@@ -15,6 +15,7 @@ add_layer(signals USES algorithm cpu SOURCES
           chunk_glimpses.cc
           chunk_spectrum.cc
           chunk_tracker.cc
+          closer_look.cc
           config.cc
           converter.cc
           correlation.cc

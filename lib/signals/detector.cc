@@ -176,7 +176,16 @@ public:
         return d_total_sum.spectrum();
     }
 
+    std::uint64_t look_back_samples() const
+    {
+        if (!look_back || !d_windows || d_windows->framing().overlaps()) {
+            return 0;
+        }
+        return (d_windows->framing().window_frames + 2) * d_windows->framing().hop;
+    }
+
     Announcer announcer;
+    LookBack look_back;
 
 private:
     void sum_powers()
@@ -239,6 +248,13 @@ private:
                 announcer.preview(preview_of(window, queue.stretch()));
             }
             if (!window.is_preview) {
+                if (look_back_samples() > 0) {
+                    look_closer(window.survey,
+                                d_windows->framing(),
+                                queue.stretch(),
+                                d_fed,
+                                look_back);
+                }
                 queue.add(std::move(window));
             }
         }
@@ -306,6 +322,12 @@ void Detector::feed(SampleReader& reader, std::size_t first, std::size_t count)
 {
     d_impl->feed(reader, first, count);
 }
+
+void Detector::look_back_with(LookBack look_back)
+{
+    d_impl->look_back = std::move(look_back);
+}
+std::uint64_t Detector::look_back_samples() const { return d_impl->look_back_samples(); }
 
 void Detector::take(const ChunkSpectrum& chunk) { d_impl->take(chunk); }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "signals/chunk_spectrum.h"
+#include "signals/closer_look.h"
 #include "signals/measured_spectrum.h"
 #include "signals/stretch.h"
 #include "signals/track_event.h"
@@ -39,6 +40,11 @@ public:
     void feed(SampleView samples);
     // The same, of which it reads only what `min_burst` needs.
     void feed(SampleReader& reader, std::size_t first, std::size_t count);
+
+    // Where `min_burst` lets it skip samples, it then reads those around each edge that
+    // it finds. They lie up to look_back_samples() behind the last that was fed.
+    void look_back_with(LookBack look_back);
+    std::uint64_t look_back_samples() const;
 
     // The engine's chunks, in order, each with its detections and after its samples were
     // fed. They may lag behind, even past begin().

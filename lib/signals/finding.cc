@@ -7,7 +7,7 @@
 namespace gr::sparsefft {
 namespace {
 
-// A bare carrier, or anything this narrow, is a pulse of a slow code such as Morse. Its
+// What is this narrow is a pulse of a slow code such as Morse. Its
 // pauses are 7 pulses long, and under a second.
 constexpr double slow_code_hz = 300;
 constexpr double pulses_in_a_silence = 8;
@@ -46,7 +46,7 @@ Finding finding_of(const Cells& cells,
     const double rate = stretch.sample_rate;
     const double length = edges.end - edges.start;
     const bool is_bare =
-        found.width < std::max(found.resolution / 2, slow_code_hz / cells.nominal_rate);
+        std::max(found.width, found.resolution / 2) < slow_code_hz / cells.nominal_rate;
     const double hold =
         std::max(subject.hold * cells.hop, is_bare ? pulses_in_a_silence * length : 0);
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Types of the compiled module."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from os import PathLike
 from typing import Any, Protocol, overload
@@ -249,6 +249,7 @@ class StretchScan:
         skips: bool,
     ) -> None: ...
     def plan(self) -> PlanSummary: ...
+    def look_back_with(self, read: Callable[[int, int], NDArray[Any]]) -> None: ...
     def samples_read(self) -> int: ...
     def first_nan(self) -> int | None: ...
     def feed(

@@ -190,3 +190,18 @@ def test_the_plot_labels_the_signals_and_keeps_the_name_as_text(saved, rng):
     assert {text.get_text() for text in picture.texts} == {"0: 991 kHz", "1: 1.0012345 MHz"}
     levels_db, frequencies_mhz = spectrum.lines[-1].get_data()
     assert frequencies_mhz[levels_db.argmax()] == pytest.approx(1.0012345, abs=2e-4)
+
+
+@pytest.mark.parametrize("is_real", [False, True])
+@pytest.mark.parametrize("rate", [250e3, 2.4e6])
+def test_a_long_min_burst_skips_samples_but_not_those_at_an_edge(rng, rate, is_real):
+    first, count = 1_234_567, 76_543
+    samples = noise(rng, 1 << 21, -40)
+    samples[first : first + count] += flat_band(rng, count, 0.2, 0.04, -30)
+    samples = samples.real.astype("f") if is_real else samples.astype("F")
+    found = analyze(samples, sample_rate=rate, min_burst=40_000)
+    (packet,) = found.signals
+    assert (packet["sample_start"], packet["sample_count"]) == pytest.approx(
+        (first, count), abs=200
+    )
+    assert found.coverage.samples_read < len(samples) / 3

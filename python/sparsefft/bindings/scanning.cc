@@ -138,13 +138,40 @@ public:
         }
     }
 
+    // read(first, count) gives earlier samples of the recording.
+    void look_back_with(const py::function& read)
+    {
+        if (d_detector == nullptr) {
+            throw py::value_error("only a scan with a detector looks back");
+        }
+        d_detector->look_back_with([count_of = d_read, read](std::uint64_t first,
+                                                             std::size_t count,
+                                                             std::complex<float>* out) {
+            const py::gil_scoped_acquire acquire;
+            using Samples = py::array_t<std::complex<float>,
+                                        py::array::c_style | py::array::forcecast>;
+            const auto samples = Samples((*read)(first, count));
+            std::fill(std::copy_n(samples.data(),
+                                  std::min<std::size_t>(samples.size(), count),
+                                  out),
+                      out + count,
+                      0.0F);
+            count_of->add(first, count);
+        });
+    }
+
     PlanSummary plan() const { return d_stream.plan(); }
-    std::uint64_t samples_read() const { return d_read.samples(); }
+    std::uint64_t samples_read()
+    {
+        d_read->settle_before(0);
+        return d_read->samples();
+    }
+
     std::optional<std::uint64_t> first_nan() const { return d_first_nan; }
 
     Reports feed(const py::object& source, std::size_t first, std::size_t count)
     {
-        CountingReader reader(source, d_type, first, d_position, d_read);
+        CountingReader reader(source, d_type, first, d_position, *d_read);
         const py::gil_scoped_release release;
         if (d_skips) {
             feed_what_is_needed(reader, first, count);
@@ -154,7 +181,10 @@ public:
                     first + done, std::min(block_samples, count - done), d_buffer));
             }
         }
-        d_read.settle_before(last_chunk_start());
+        const std::uint64_t behind =
+            d_detector != nullptr ? d_detector->look_back_samples() : 0;
+        d_read->settle_before(
+            std::min(last_chunk_start(), d_position - std::min(behind, d_position)));
         return std::exchange(d_reports, {});
     }
 
@@ -167,13 +197,12 @@ public:
 
     Reports add_last_chunk(const py::object& source, std::size_t first)
     {
-        CountingReader reader(source, d_type, first, last_chunk_start(), d_read);
+        CountingReader reader(source, d_type, first, last_chunk_start(), *d_read);
         const py::gil_scoped_release release;
         collect_all();
         d_origin = last_chunk_start() - d_stream.position();
         feed_engine(reader, first, d_size);
         collect_all();
-        d_read.settle_before(d_position);
         return std::exchange(d_reports, {});
     }
 
@@ -263,7 +292,8 @@ private:
     // The stretch's number for the engine's sample 0, and for the next sample to be fed.
     std::uint64_t d_origin;
     std::uint64_t d_position;
-    ReadCount d_read;
+    // The detector's way back may outlive this.
+    std::shared_ptr<ReadCount> d_read = std::make_shared<ReadCount>();
     std::optional<std::uint64_t> d_first_nan;
     std::vector<std::byte> d_buffer;
     Reports d_reports;
@@ -398,6 +428,10 @@ void bind_scanning(py::module_& module)
              py::arg("skips"),
              py::keep_alive<1, 7>())
         .def("plan", &StretchScan::plan)
+        .def("look_back_with",
+             &StretchScan::look_back_with,
+             py::arg("read"),
+             "Lets the detector read the samples that it skipped around an edge.")
         .def("samples_read", &StretchScan::samples_read)
         .def("first_nan",
              &StretchScan::first_nan,

@@ -13,6 +13,8 @@ _LONGEST_CHUNK_S = 0.6
 _AMPLE_FFT_SIZE = 1 << 15
 # 0.1 s of a usual receiver.
 _FFT_SIZE_WITHOUT_RATE = 1 << 18
+# The engine reads about a tenth of this.
+_SAMPLED_FFT_SIZE = 1 << 19
 _LARGEST_FFT_SIZE = 1 << 22
 # Past this, reading every sample takes seconds. Chunks then grow, until they can be sampled.
 _LONG_FILE = 1 << 28
@@ -45,6 +47,13 @@ def wanted_fft_size(length: int | None, sample_rate: float | None, chunk_overlap
             size = max(size, length / _CHUNKS_IN_LONG_FILE)
     size = min(size, _LARGEST_FFT_SIZE)
     return int(max(size, _FRAMES_PER_CHUNK * _FEWEST_CHANNELS, 2 * chunk_overlap))
+
+
+def sampled_fft_size(wanted: int, length: int | None, min_burst: int | None) -> int:
+    """A long `min_burst` asks for few samples, but the engine reads all of a short chunk."""
+    if length is None or (min_burst or 0) <= _SHORT_BURST:
+        return wanted
+    return max(wanted, min(_SAMPLED_FFT_SIZE, length // _FEWEST_CHUNKS))
 
 
 def dividing_fft_size(wanted: int, length: int, chunk_overlap: int) -> int:

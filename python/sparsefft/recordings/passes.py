@@ -151,7 +151,6 @@ class Pass(ABC):
                 last = self._recording.source.held(position - self._size, self._size)
                 self._take(self._scan.add_last_chunk(*last), step)
             left = 0
-        self.coverage.samples_read += self._scan.samples_read()
         return left
 
 
@@ -192,6 +191,8 @@ class SignalPass(Pass):
             self._detector,
             skips=min_burst is not None,
         )
+        if skippable is not None:
+            self._scan.look_back_with(self._recording.source.read)
         part.fft_size = fft_size
         part.shortest_burst = self._detector.shortest_burst() or self._scan.plan().min_burst
 
@@ -202,6 +203,7 @@ class SignalPass(Pass):
     def end(self, position: int, step: Step) -> None:
         self._drain(position, True, step)
         self._detector.finish()
+        self.coverage.samples_read += self._scan.samples_read()
         self._collect(step)
         if (
             (nan := self._scan.first_nan()) is not None
@@ -266,6 +268,7 @@ class ChunkPass(Pass):
 
     def end(self, position: int, step: Step) -> None:
         self._left_out += self._drain(position, not self._settings.names_size, step)
+        self.coverage.samples_read += self._scan.samples_read()
 
     def conclude(self) -> None:
         super().conclude()

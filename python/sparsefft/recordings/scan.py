@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..sparsefft_python import MIN_FFT_SIZE, MultiGPUConfig
-from .chunking import USUAL_CHUNKS, dividing_fft_size, wanted_fft_size
+from .chunking import USUAL_CHUNKS, dividing_fft_size, sampled_fft_size, wanted_fft_size
 from .errors import OptionError
 from .passes import ChunkPass, Part, Pass, SignalPass, Step, Warn
 from .recording import Recording
@@ -162,6 +162,7 @@ class Scan:
         if self._named_size:
             return min(self._named_size, length)
         size = wanted_fft_size(self.length, self.recording.sample_rate, overlap)
+        size = sampled_fft_size(size, self.length, self._settings.min_burst)
         return size if self.length is None else dividing_fft_size(size, length, overlap)
 
     def _steps_in(self, part: Part) -> Iterator[Step]:
