@@ -335,8 +335,8 @@ private:
         for (Family& family : d_families) {
             for (const std::size_t member : family.members) {
                 const Part& last = d_parts[member];
-                if (d_ties[member] == Tie::spill && 2 * last.level > part.level &&
-                    sidelobe * part.level > last.level &&
+                if ((d_ties[member] == Tie::spill || d_ties[member] == Tie::sideband) &&
+                    2 * last.level > part.level && sidelobe * part.level > last.level &&
                     -band.shared(last.box.channels) <= 2 * band.size() + 2 &&
                     2 * part.box.frames.shared(last.box.frames) >
                         part.box.frames.size() &&
