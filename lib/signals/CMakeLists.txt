@@ -25,8 +25,6 @@ add_layer(signals USES algorithm cpu SOURCES
           doubts.cc
           echoes.cc
           evidence.cc
-          humps.cc
-          messages.cc
           faint_lines.cc
           finding.cc
           floor_shape.cc
@@ -35,7 +33,9 @@ add_layer(signals USES algorithm cpu SOURCES
           frame_sums.cc
           frequency_filter.cc
           gating.cc
+          growth.cc
           handover.cc
+          humps.cc
           joining.cc
           kinship.cc
           known_lines.cc
@@ -49,6 +49,7 @@ add_layer(signals USES algorithm cpu SOURCES
           look_queue.cc
           magnifier.cc
           measured_spectrum.cc
+          messages.cc
           occupancy.cc
           oscillator_bank.cc
           parts.cc
@@ -61,9 +62,11 @@ add_layer(signals USES algorithm cpu SOURCES
           sigmf_annotations.cc
           sigmf_writer.cc
           spectrogram.cc
+          standing.cc
           subjects.cc
           survey.cc
           sweeper.cc
+          ties.cc
           track.cc
           track_curve.cc
           track_meter.cc

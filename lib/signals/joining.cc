@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/joining.h"
 
-#include "signals/kinship.h"
+#include "signals/ties.h"
 
 #include <cmath>
 #include <optional>
@@ -9,61 +9,16 @@
 namespace gr::sparsefft {
 namespace {
 
-// What lies 17 dB under a transmitter may be its own spill, and is outside its 99%.
-constexpr double spill = 50;
+// A product of clipping that is 30 dB down adds nothing to a width.
 constexpr double negligible = 1000;
-// An amplifier regrows a filtered signal's sidelobes to 23 dB under it, at most.
-constexpr double regrowth = 200;
-// The first sidelobe of hard keying, the strongest there is, lies 13 dB down.
-constexpr double sidelobe = 10;
-// The tones of FSK differ by no more than a filter's slope explains.
-constexpr double uneven_tones = 10;
-// Two senders do not both start and stop within this, even by a common clock.
-constexpr double sharp_edge_seconds = 1e-3;
-// A click, or a few symbols.
-constexpr int brief_frames = 8;
-// Sidebands lie within this many widths.
-constexpr int widths_of_sidebands = 8;
 // Envelopes are compared with this many neighbours, which keeps a comb of lines quick.
 constexpr std::size_t most_neighbours = 12;
-
-// A sideband widens a transmission, and a sequel or a tone may also lengthen it. Spill
-// does neither, and nor does an echo, which is spill that only its timing gives away.
-enum class Tie { none, spill, echo, sideband, sequel, tone };
-
-bool is_spill(Tie tie) { return tie == Tie::spill || tie == Tie::echo; }
-
-// How a part lies against one member of a family, and against the family's box.
-struct Pair {
-    Tie as_weaker() const
-    {
-        return lead > spill || !lasts_as_long ? Tie::spill : Tie::sideband;
-    }
-
-    std::size_t part;
-    std::size_t member;
-    Box whole;
-    // The member's power over the part's.
-    double lead = 0;
-    // In channels, and in frames.
-    int distance = 0;
-    int tolerance = 0;
-    bool touches = false;
-    bool is_within = false;
-    // It is within this transmission, or within others of the same sender.
-    bool is_during = false;
-    bool lasts_as_long = false;
-    bool has_own_times = false;
-};
 
 class Joiner
 {
 public:
     Joiner(const Cells& cells, const std::vector<Part>& parts, const ArtefactTest& test)
-        : d_parts(parts),
-          d_kinship(cells, parts),
-          d_artefact_of(test),
-          d_has_sharp_edges(cells.hop < sharp_edge_seconds * cells.nominal_rate)
+        : d_parts(parts), d_tests(cells, parts), d_artefact_of(test)
     {
     }
 
@@ -78,11 +33,6 @@ public:
 
 private:
     double energy(std::size_t part) const { return energy_of(d_parts[part]); }
-
-    static bool lies_within(Span frames, Span other)
-    {
-        return 10 * frames.shared(other.widened(2)) >= 9 * frames.size();
-    }
 
     // The members that meet it in time, the nearest in frequency first, with their
     // families.
@@ -111,149 +61,6 @@ private:
             found.push_back(*first);
         }
         return found;
-    }
-
-    // When the transmitter of this member is on: it may send several packets.
-    std::vector<Span> times_of(std::size_t member) const
-    {
-        const Part& sample = d_parts[member];
-        std::vector<Span> times;
-        for (const Part& part : d_parts) {
-            if (part.box.channels.shared(sample.box.channels) > 0 &&
-                sidelobe * part.level > sample.level) {
-                times.push_back(part.box.frames);
-            }
-        }
-        return times;
-    }
-
-    Tie tie(std::size_t index, std::size_t member, const Family& family) const
-    {
-        const Part& part = d_parts[index];
-        const Part& other = d_parts[member];
-        const bool is_core = d_ties[member] != Tie::sideband;
-        if (is_core && (d_kinship.continues(index, member) ||
-                        d_kinship.takes_over(part, other, family.box))) {
-            return Tie::sequel;
-        }
-        if (part.box.frames.shared(other.box.frames) < -1) {
-            return Tie::none;
-        }
-        const Pair pair = pair_of(index, member, family.box);
-        if (d_kinship.lie_at_opposite_ends(part, other)) {
-            return pair.is_within ? Tie::spill : Tie::none;
-        }
-        for (const auto test :
-             { &Joiner::by_shape, &Joiner::by_timing, &Joiner::by_envelope }) {
-            if (const Tie found = (this->*test)(pair); found != Tie::none) {
-                return found;
-            }
-        }
-        return Tie::none;
-    }
-
-    Pair pair_of(std::size_t index, std::size_t member, const Box& whole) const
-    {
-        const Part& part = d_parts[index];
-        const Span frames = part.box.frames;
-        Pair pair{ index, member, whole };
-        pair.lead = d_kinship.lead_over(part, d_parts[member]);
-        pair.distance = -part.box.channels.shared(whole.channels);
-        // A weak part's edges are uncertain, and a preamble may spill less than the rest.
-        pair.tolerance = std::min(part.hold, frames.size() / 4) + frames.size() / 20;
-        pair.touches = claim_of(d_parts[member]).meets(claim_of(part));
-        pair.is_within = lies_within(frames, whole.frames);
-        pair.is_during =
-            pair.is_within ||
-            (pair.lead > sidelobe && d_kinship.is_only_during(index, times_of(member)));
-        pair.lasts_as_long = pair.is_within && 2 * frames.size() > whole.frames.size();
-        pair.has_own_times =
-            pair.is_within && !pair.lasts_as_long && frames.size() > brief_frames &&
-            !d_kinship.shares_an_edge(frames, whole.frames, pair.tolerance);
-        return pair;
-    }
-
-    // Skirts, sidelobes and clicks.
-    Tie by_shape(const Pair& pair) const
-    {
-        const Part& part = d_parts[pair.part];
-        const Part& other = d_parts[pair.member];
-        const bool may_be_a_neighbour =
-            pair.lead < regrowth &&
-            ((pair.has_own_times &&
-              2 * other.box.channels.size() > part.box.channels.size()) ||
-             !d_kinship.has_an_edge(pair.whole.frames));
-        const bool is_skirt =
-            pair.is_during &&
-            pair.lead > (pair.lasts_as_long || pair.touches ? 1 : sidelobe) &&
-            d_kinship.is_skirt(part, other) &&
-            !(may_be_a_neighbour && d_kinship.stands_alone(part, other));
-        // At a peak of its deviation, FM has all its power just outside its usual band.
-        const bool is_a_peak =
-            pair.is_within && 2 * part.box.frames.size() <= brief_frames &&
-            2 * pair.distance < pair.whole.channels.size() && 2 * pair.lead > 1;
-        return is_skirt || is_a_peak ? pair.as_weaker() : Tie::none;
-    }
-
-    // Spurs, and the other humps of a packet.
-    Tie by_timing(const Pair& pair) const
-    {
-        const Part& part = d_parts[pair.part];
-        const Part& other = d_parts[pair.member];
-        const Span frames = part.box.frames;
-        const Box& whole = pair.whole;
-        if (pair.lead > spill) {
-            const bool is_under_its_mask = pair.is_during && !pair.has_own_times &&
-                                           d_kinship.has_an_edge(whole.frames) &&
-                                           pair.distance < whole.channels.size();
-            if (is_under_its_mask ||
-                d_kinship.shares_edges(frames, whole.frames, pair.tolerance)) {
-                return Tie::echo;
-            }
-            if (pair.is_within && d_kinship.is_keyed_by(pair.part, pair.member)) {
-                return Tie::spill;
-            }
-        } else if (d_kinship.shares_edges(frames, whole.frames, 0)) {
-            if (pair.lead > sidelobe) {
-                return pair.as_weaker();
-            }
-            // A message that is shorter than a frame lifts the floor between its humps.
-            const bool are_one_flash = frames.size() <= 2 && whole.frames.size() <= 3 &&
-                                       frames.shared(whole.frames) > 0;
-            if (d_has_sharp_edges &&
-                (pair.distance < 2 * whole.channels.size() || are_one_flash ||
-                 d_kinship.is_bridged(part, other))) {
-                return Tie::sideband;
-            }
-        }
-        // A transmitter leaks while it warms up, and until it is switched off.
-        const bool is_leak = pair.touches && !pair.is_within &&
-                             other.level > spill * part.level &&
-                             frames.size() < whole.frames.size();
-        return is_leak ? Tie::spill : Tie::none;
-    }
-
-    // The tones of FSK, and the sidebands of keying.
-    Tie by_envelope(const Pair& pair) const
-    {
-        const Part& part = d_parts[pair.part];
-        const Part& other = d_parts[pair.member];
-        const Kinship::Envelopes envelopes = d_kinship.envelopes(pair.part, pair.member);
-        if (envelopes == Kinship::Envelopes::alternate) {
-            const auto [weaker, stronger] = std::minmax(part.level, other.level);
-            return d_ties[pair.member] != Tie::sideband &&
-                           stronger < uneven_tones * weaker
-                       ? Tie::tone
-                       : Tie::none;
-        }
-        if (envelopes == Kinship::Envelopes::unrelated || !pair.is_during) {
-            return Tie::none;
-        }
-        if (pair.distance > widths_of_sidebands * std::max(pair.whole.channels.size(),
-                                                           part.box.channels.size())) {
-            return pair.lead > sidelobe ? Tie::spill : Tie::none;
-        }
-        return pair.lead > 0.5 ? pair.as_weaker() : Tie::none;
     }
 
     // It would pass for a sideband, and count in the transmission's width.
@@ -287,11 +94,12 @@ private:
                 is_strong_product(part, artefact, family)) {
                 continue;
             }
-            Tie found = tie(index, member, family);
+            Tie found = d_tests.between(
+                index, member, d_ties[member] != Tie::sideband, family.box);
             if (artefact == Artefact::image && family.artefact != artefact) {
                 // Sidelobes may mimic an image, and an image must not widen its cause.
-                const bool is_skirt =
-                    found != Tie::none && d_kinship.is_skirt(part, d_parts[member]);
+                const bool is_skirt = found != Tie::none &&
+                                      d_tests.kinship().is_skirt(part, d_parts[member]);
                 found = is_skirt ? Tie::spill : Tie::none;
             }
             if (found == Tie::none || (home != nullptr && is_spill(found))) {
@@ -378,7 +186,7 @@ private:
         const bool is_carrier =
             outer.members.size() > 1 && lies_within(frames, inner.box.frames) &&
             10 * std::abs(inner.box.channels.middle() - band.middle()) < band.size();
-        return is_carrier || (d_kinship.has_an_edge(frames) &&
+        return is_carrier || (d_tests.kinship().has_an_edge(frames) &&
                               d_parts[inner.members[0]].level <
                                   sidelobe * d_parts[outer.members[0]].level);
     }
@@ -387,8 +195,8 @@ private:
     bool are_halves(const Family& one, const Family& other) const
     {
         return !one.members.empty() && !other.members.empty() && &one != &other &&
-               one.artefact == other.artefact && d_has_sharp_edges &&
-               d_kinship.shares_edges(one.box.frames, other.box.frames, 0) &&
+               one.artefact == other.artefact && d_tests.has_sharp_edges() &&
+               d_tests.kinship().shares_edges(one.box.frames, other.box.frames, 0) &&
                -one.box.channels.shared(other.box.channels) <
                    one.box.channels.size() / 2 &&
                spill * energy(other.members[0]) > energy(one.members[0]) &&
@@ -412,9 +220,8 @@ private:
     }
 
     const std::vector<Part>& d_parts;
-    Kinship d_kinship;
+    Ties d_tests;
     const ArtefactTest& d_artefact_of;
-    bool d_has_sharp_edges;
     std::vector<Family> d_families;
     std::vector<Tie> d_ties = std::vector<Tie>(d_parts.size(), Tie::none);
 };

@@ -23,8 +23,6 @@ struct Part {
     double level = 0;
     // Its power was seen to move to and fro between frequencies.
     bool has_tones = false;
-    // It is no signal: the floor has changed its shape.
-    bool is_floor = false;
     // Noise would seldom reach it, but it might.
     bool is_marginal = false;
 };
