@@ -33,48 +33,27 @@ void BurstSender::open(SampleType type)
 {
     if (d_port.is_connected()) {
         d_cutter.emplace(type);
+        d_looks = 0;
     }
 }
 
-void BurstSender::configure(const BurstConfig& config,
-                            const DetectorConfig& detection,
-                            const DetectorSetting& setting,
-                            std::uint64_t chunk_size)
+void BurstSender::configure(const BurstConfig& config)
 {
     d_config = config;
-    d_detection = detection;
-    d_setting = setting;
-    d_chunk_size = chunk_size;
     apply_rules();
 }
 
 void BurstSender::apply_rules()
 {
-    if (!d_cutter) {
-        return;
-    }
-    const auto held = [](double samples) {
-        return static_cast<std::uint64_t>(
-            std::clamp(std::round(samples),
+    if (d_cutter) {
+        const double rate = Framing(d_sample_rate, false, {}).nominal_rate;
+        const double longest =
+            std::clamp(std::round(d_config.max_burst_seconds * rate),
                        1.0,
-                       static_cast<double>(BurstCutter::most_held_samples)));
-    };
-    const Framing framing(d_sample_rate, d_setting.is_real, d_detection.min_burst);
-    // Without the option, a signal's own hold is at most a second, or a few chunks.
-    const double hold =
-        d_detection.hold ? *d_detection.hold * d_sample_rate : framing.nominal_rate;
-    // Its end falls anywhere in a window, and the window that outlasts its hold must
-    // fill.
-    const double lateness = hold + 4 * static_cast<double>(d_chunk_size) +
-                            1.25 * static_cast<double>(framing.window_frames) *
-                                static_cast<double>(framing.hop);
-    // Events also wait for the sums that find faint lines, which may be of any length.
-    const bool sums = d_setting.min_snr_db < DetectorSetting{}.min_snr_db;
-    d_cutter->configure(
-        { held(d_config.max_burst_seconds * framing.nominal_rate),
-          sums ? std::max(held(lateness), BurstCutter::most_held_samples / 4)
-               : held(lateness),
-          d_config.burst_bandwidth });
+                       static_cast<double>(BurstCutter::most_held_samples));
+        d_cutter->configure(
+            { static_cast<std::uint64_t>(longest), d_config.burst_bandwidth });
+    }
 }
 
 void BurstSender::begin(const Stretch& stretch)
@@ -100,12 +79,19 @@ void BurstSender::take(const TrackEvent& event)
     }
 }
 
-void BurstSender::send(std::uint64_t reported_until)
+void BurstSender::send(const Detector& detector, std::uint64_t first_id)
 {
     if (!d_cutter) {
         return;
     }
-    for (const TrackEvent& event : d_cutter->due(reported_until)) {
+    std::vector<TrackEvent> tracked;
+    if (std::exchange(d_looks, detector.looks()) != detector.looks()) {
+        tracked = detector.open();
+    }
+    for (TrackEvent& event : tracked) {
+        event.id += first_id;
+    }
+    for (const TrackEvent& event : d_cutter->due(tracked, detector.settled_until())) {
         if (d_port.is_full()) {
             lose("a receiver on `bursts` is too slow");
         } else if (const std::optional<Burst> burst = d_cutter->cut(event)) {

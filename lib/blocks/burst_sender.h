@@ -22,16 +22,13 @@ public:
     BurstSender(gr::block& block, gr::logger_ptr logger);
 
     void open(SampleType type);
-    void configure(const BurstConfig& config,
-                   const DetectorConfig& detection,
-                   const DetectorSetting& setting,
-                   std::uint64_t chunk_size);
+    void configure(const BurstConfig& config);
     // The stretch's `seconds` is by the clock that the PDUs are to state.
     void begin(const Stretch& stretch);
     void feed(SampleView samples);
     void take(const TrackEvent& event);
-    // Sends what is due, once the chunks before this sample have been reported.
-    void send(std::uint64_t reported_until);
+    // Sends what is due. The block's ids are the detector's plus `first_id`.
+    void send(const Detector& detector, std::uint64_t first_id);
     void close();
     // At the stream's end.
     void flush();
@@ -48,10 +45,9 @@ private:
     std::optional<BurstCutter> d_cutter;
 
     BurstConfig d_config;
-    DetectorConfig d_detection;
-    DetectorSetting d_setting;
-    std::uint64_t d_chunk_size = 0;
     double d_sample_rate = 1;
+    // The detector's count at the last send().
+    std::uint64_t d_looks = 0;
 
     std::atomic<std::uint64_t> d_lost{ 0 };
     std::uint64_t d_logged = 0;

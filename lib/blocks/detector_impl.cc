@@ -115,10 +115,9 @@ public:
 private:
     static constexpr bool is_real_stream = is_real(sample_type_of<Sample>());
 
-    struct OpenStretch {
-        Stretch stretch;
-        // What was measured of it, and not yet sent when the next one began.
-        MeasuredSpectrum rest;
+    struct MeasuredChunk {
+        std::uint64_t end;
+        MeasuredSpectrum spectrum;
     };
 
     std::string promises(const PlanSummary& plan) const override
@@ -146,26 +145,46 @@ private:
         if (d_has_new_options.exchange(false)) {
             d_detector->configure(detection());
             d_detector->select(this->selection());
-            d_burst_sender.configure(bursts(),
-                                     detection(),
-                                     d_setting,
-                                     static_cast<std::uint64_t>(this->fft_size()));
+            d_burst_sender.configure(bursts());
         }
         if (!std::exchange(d_is_in_stretch, true)) {
             begin_stretch(position);
         }
-        d_detector->feed(samples);
+        if (d_sends_spectra) {
+            feed_by_chunks(samples, position);
+        } else {
+            d_detector->feed(samples);
+        }
         d_burst_sender.feed(samples);
+    }
+
+    // The reports lag behind the samples, so each chunk's frames are summed as it ends.
+    void feed_by_chunks(SampleView samples, std::uint64_t position)
+    {
+        const auto size = static_cast<std::uint64_t>(this->fft_size());
+        const auto* next = static_cast<const Sample*>(samples.data);
+        for (const std::uint64_t end = position + samples.size; position < end;) {
+            const std::uint64_t chunk_end =
+                position + size - (position - d_stretches.back().first_sample) % size;
+            const std::size_t count = std::min(end, chunk_end) - position;
+            d_detector->feed({ next, count });
+            next += count;
+            position += count;
+            if (position == chunk_end) {
+                d_measured.push_back({ chunk_end, d_detector->recent_spectrum() });
+            }
+        }
     }
 
     void begin_stretch(std::uint64_t position)
     {
         d_engine_snr_db = this->plan().min_snr_db;
-        if (d_sends_spectra && !d_stretches.empty()) {
-            d_stretches.back().rest = d_detector->recent_spectrum();
+        if (d_sends_spectra) {
+            // These frames are of a chunk that was never finished.
+            d_detector->recent_spectrum();
         }
         Stretch stretch = stretch_from(position);
-        d_stretches.push_back({ stretch, {} });
+        d_stretches.push_back(stretch);
         d_detector->begin(stretch);
         stretch.seconds =
             rx_seconds_of(this->tuning_at(position)).value_or(stretch.seconds);
@@ -186,29 +205,28 @@ private:
     void on_report(const ChunkReport& report, pmt::pmt_t& message) override
     {
         // After a failure, a chunk can outlast the detector that had its samples.
-        if (!d_detector || report.start < d_stretches.front().stretch.first_sample) {
+        if (!d_detector || report.start < d_stretches.front().first_sample) {
             return;
         }
-        forget_stretches_before(report.start);
+        forget_before(report.start);
         ChunkSpectrum chunk = in_hz(report,
                                     report.start,
                                     static_cast<std::uint64_t>(this->fft_size()),
-                                    d_stretches.front().stretch);
+                                    d_stretches.front());
         chunk.rx_seconds = rx_seconds_of(this->tuning_at(report.start));
         d_detector->take(chunk);
-        if (d_sends_spectra) {
-            message = with_measured(message,
-                                    d_stretches.size() == 1
-                                        ? d_detector->recent_spectrum()
-                                        : std::exchange(d_stretches.front().rest, {}));
+        if (!d_measured.empty()) {
+            message = with_measured(message, d_measured.front().spectrum);
         }
     }
 
-    void forget_stretches_before(std::uint64_t position)
+    void forget_before(std::uint64_t position)
     {
-        while (d_stretches.size() > 1 &&
-               d_stretches[1].stretch.first_sample <= position) {
+        while (d_stretches.size() > 1 && d_stretches[1].first_sample <= position) {
             d_stretches.pop_front();
+        }
+        while (!d_measured.empty() && d_measured.front().end <= position) {
+            d_measured.pop_front();
         }
     }
 
@@ -217,10 +235,9 @@ private:
         if (!d_detector) {
             return;
         }
-        forget_stretches_before(reported_until);
+        forget_before(reported_until);
         d_detector->expect_chunks_from(reported_until);
         publish_events(*d_detector);
-        d_burst_sender.send(reported_until);
         // The length of its sums was chosen for the old level.
         if (d_min_snr_db != d_setting.min_snr_db) {
             end_signals();
@@ -248,7 +265,6 @@ private:
         try {
             d_detector->finish();
             publish_events(*d_detector);
-            d_burst_sender.send(0);
         } catch (const std::exception& error) {
             this->d_logger->error("the last signals are lost: {}", error.what());
         }
@@ -264,6 +280,7 @@ private:
         d_burst_sender.close();
         d_detector.reset();
         d_stretches.clear();
+        d_measured.clear();
         d_first_id = d_next_id;
     }
 
@@ -275,6 +292,7 @@ private:
             this->message_port_pub(d_events_port, event_message(event));
             d_burst_sender.take(event);
         }
+        d_burst_sender.send(source, d_first_id);
         d_reached_snr_db = std::min(source.reached_snr_db(), d_engine_snr_db);
         if (source.clipped_frames() > 0 && !std::exchange(d_has_clipped, true)) {
             this->d_logger->warn("the samples clip at full scale, which makes false "
@@ -296,7 +314,9 @@ private:
     double d_engine_snr_db = 0;
     std::optional<Detector> d_detector;
     // Those that may still have a chunk to come, and the present one.
-    std::deque<OpenStretch> d_stretches;
+    std::deque<Stretch> d_stretches;
+    // Of the chunks that have not been reported.
+    std::deque<MeasuredChunk> d_measured;
     bool d_is_in_stretch = false;
     // Each detector counts from the start, and the block's ids must not repeat.
     std::uint64_t d_first_id = 0;

@@ -154,6 +154,21 @@ void Announcer::relay(const std::vector<TrackEvent>& events, double settled_unti
     }
 }
 
+std::vector<TrackEvent> Announcer::announced(const std::vector<TrackEvent>& tracks) const
+{
+    std::vector<TrackEvent> events;
+    for (const TrackEvent& track : tracks) {
+        for (const Announcement& open : d_open) {
+            if (open.track == track.id) {
+                TrackEvent& event = events.emplace_back(track);
+                event.id = open.event.id;
+                event.has_ended = false;
+            }
+        }
+    }
+    return events;
+}
+
 std::vector<TrackEvent> Announcer::events() { return std::exchange(d_events, {}); }
 
 } // namespace gr::sparsefft

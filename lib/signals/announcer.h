@@ -26,6 +26,8 @@ public:
 
     // Since the last call.
     std::vector<TrackEvent> events();
+    // Those of a tracker's open signals that have appeared, under the ids that they got.
+    std::vector<TrackEvent> announced(const std::vector<TrackEvent>& tracks) const;
 
 private:
     struct Announcement {

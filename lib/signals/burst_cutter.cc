@@ -66,32 +66,46 @@ void BurstCutter::take(const TrackEvent& event)
     }
 }
 
-std::vector<TrackEvent> BurstCutter::due(std::uint64_t reported_until)
+std::vector<TrackEvent> BurstCutter::due(const std::vector<TrackEvent>& tracked,
+                                         std::uint64_t settled_until)
 {
     std::vector<TrackEvent> events = std::exchange(d_ended, {});
     if (d_runs.empty()) {
         return events;
     }
     forget_before(d_needed_from);
+    const auto give_up_waiting = [&](std::map<std::uint64_t, TrackEvent>::iterator open) {
+        if (open->second.artefact == Artefact::none) {
+            events.push_back(std::move(open->second));
+        }
+        return d_open.erase(open);
+    };
+    for (const TrackEvent& event : tracked) {
+        if (const auto open = d_open.find(event.id); open != d_open.end()) {
+            open->second = event;
+            if (event.sample_count > d_rules.longest) {
+                give_up_waiting(open);
+            }
+        }
+    }
+
     const std::uint64_t end = d_runs.back().end;
-    const std::uint64_t overdue_before = std::max(
-        back_from(std::min(reported_until, end), d_rules.longest + d_rules.lateness),
-        back_from(end, most_held_samples - 2 * spare_samples));
+    const std::uint64_t overdue_before =
+        back_from(end, most_held_samples - 2 * spare_samples);
+    std::uint64_t first_start = settled_until;
     for (auto open = d_open.begin(); open != d_open.end();) {
         TrackEvent& event = open->second;
-        if (event.sample_start >= overdue_before) {
-            ++open;
-            continue;
-        }
-        if (event.artefact == Artefact::none) {
+        first_start = std::min(first_start, event.sample_start);
+        if (event.sample_start < overdue_before) {
             event.sample_count = end - event.sample_start;
-            events.push_back(event);
+            open = give_up_waiting(open);
+        } else {
+            ++open;
         }
-        open = d_open.erase(open);
     }
     // A cutout has a margin before it, and so has its filter.
-    d_needed_from =
-        back_from(overdue_before, std::min(d_rules.longest / 8, spare_samples));
+    d_needed_from = back_from(std::min(first_start, end),
+                              std::min(d_rules.longest / 2, spare_samples));
     return events;
 }
 
@@ -111,6 +125,8 @@ std::optional<Burst> BurstCutter::cut(TrackEvent event) const
     }
     const std::uint64_t limit = std::max(first, event.sample_start) + d_rules.longest;
     const bool is_too_long = !event.has_ended || signal_end > limit;
+    // The margin is in proportion to what is kept.
+    event.sample_count = std::min(signal_end, limit) - event.sample_start;
     CutOptions options;
     options.bandwidth = d_rules.bandwidth;
     options.max_samples = most_held_samples;

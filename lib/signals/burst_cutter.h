@@ -19,7 +19,7 @@ struct Burst {
 };
 
 // Keeps the latest samples of a detector's stream, and cuts each transmission out of
-// them: when it has ended, or else just before its first samples have to go.
+// them: when it has ended, or has lasted longer than the longest cut.
 class BurstCutter
 {
 public:
@@ -27,10 +27,8 @@ public:
     static constexpr std::uint64_t most_held_samples = 1U << 26U;
 
     struct Rules {
-        // In the stream's samples: the longest cut, and how long after a signal's end its
-        // event may come.
+        // In the stream's samples.
         std::uint64_t longest = 0;
-        std::uint64_t lateness = 0;
         // The width in Hz to keep. Without it, the signal's own.
         std::optional<double> bandwidth;
     };
@@ -44,9 +42,10 @@ public:
     void feed(SampleView samples);
     void take(const TrackEvent& event);
 
-    // The transmissions that are due, once the chunks before this sample have been
-    // reported. Each can be cut until the next call, which forgets the older samples.
-    std::vector<TrackEvent> due(std::uint64_t reported_until);
+    // The transmissions that are due, by the detector's open() and settled_until(). Each
+    // can be cut until the next call, which forgets the older samples.
+    std::vector<TrackEvent> due(const std::vector<TrackEvent>& tracked,
+                                std::uint64_t settled_until);
     // Nothing if none of its samples are left.
     std::optional<Burst> cut(TrackEvent event) const;
 

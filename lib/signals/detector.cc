@@ -141,6 +141,15 @@ public:
         d_chunks_from = 0;
     }
 
+    std::uint64_t settled_until() const
+    {
+        return std::min(d_looked_until,
+                        d_tracker.undecided_from().value_or(d_looked_until));
+    }
+
+    std::uint64_t looks() const { return d_looks; }
+    std::vector<TrackEvent> open() const { return announcer.announced(d_tracker.open()); }
+
     double reached_snr_db() const
     {
         if (!d_windows) {
@@ -280,7 +289,13 @@ private:
         while (!d_queues.empty()) {
             if (const std::optional<Look> look = d_queues.front().next(d_chunks_from)) {
                 announcer.relay(d_tracker.update(*look, rules), look->settled_until);
+                ++d_looks;
+                d_looked_until = static_cast<std::uint64_t>(
+                    std::max(look->stretch.sample_at(look->settled_until), 0.0));
             } else if (d_queues.front().is_done(d_chunks_from)) {
+                // A stretch may be too short for any look.
+                d_looked_until =
+                    std::max(d_looked_until, d_queues.front().stretch().first_sample);
                 d_queues.pop_front();
             } else {
                 return;
@@ -294,6 +309,8 @@ private:
     std::optional<FaintLines> d_faint_lines;
     std::deque<LookQueue> d_queues;
     Tracker d_tracker;
+    std::uint64_t d_looks = 0;
+    std::uint64_t d_looked_until = 0;
     SpectrumSum d_recent_sum;
     SpectrumSum d_total_sum;
 
@@ -351,6 +368,9 @@ void Detector::select(const Selection& selection)
 }
 
 std::vector<TrackEvent> Detector::events() { return d_impl->announcer.events(); }
+std::uint64_t Detector::settled_until() const { return d_impl->settled_until(); }
+std::uint64_t Detector::looks() const { return d_impl->looks(); }
+std::vector<TrackEvent> Detector::open() const { return d_impl->open(); }
 MeasuredSpectrum Detector::recent_spectrum() { return d_impl->recent_spectrum(); }
 MeasuredSpectrum Detector::total_spectrum() { return d_impl->total_spectrum(); }
 double Detector::reached_snr_db() const { return d_impl->reached_snr_db(); }

@@ -60,6 +60,12 @@ public:
 
     // What has happened since the last call.
     std::vector<TrackEvent> events();
+    // No signal that has yet to appear starts before this sample.
+    std::uint64_t settled_until() const;
+    // How many looks have been tracked. open() changes only with this.
+    std::uint64_t looks() const;
+    // The signals that have appeared and go on, as far as they have been tracked.
+    std::vector<TrackEvent> open() const;
 
     // Of the frames at the latest tuning that were read since the last call. Both are
     // empty with a `min_burst` of 0, which reads none.

@@ -91,6 +91,16 @@ def test_a_long_signal_is_cut_short_once_and_a_long_hold_loses_no_packet(rng):
         assert likeness(keys, cut, truth) > 0.98
 
 
+def test_a_long_signal_is_cut_as_wide_as_it_has_shown_itself(rng):
+    samples = noise(rng, 1_200_000, NOISE_DB)
+    # It appears as a bare carrier.
+    sent = add_packet(rng, samples, 20_000, 100_000, 30e3, baud=0)
+    sent += add_packet(rng, samples, 120_000, 1_080_000, 30e3)
+    ((keys, cut),), _ = pdus_of(samples, max_burst_seconds=2)
+    assert keys["cut_short"] and keys["duration"] == pytest.approx(2, abs=0.1)
+    assert likeness(keys, cut, sent) > 0.98
+
+
 def test_no_pdu_spans_a_retune_and_the_receivers_spike_gets_none(rng):
     samples = noise(rng, 600_000, NOISE_DB) + 0.05
     add_packet(rng, samples, 280_000, 20_000, 50e3)
@@ -159,6 +169,16 @@ def test_spectrum_messages_hold_the_measured_mean_and_maximum_of_their_tuning(rn
     peak_hz = keys["measured_low"] + keys["measured_step"] * np.argmax(keys["measured_max_db"])
     assert peak_hz == pytest.approx(CENTER + 50e3, abs=keys["measured_step"])
     assert not measured_in(samples, min_burst=0)
+
+
+@pytest.mark.parametrize("size", [1 << 11, 1 << 14])
+def test_each_message_has_the_measurement_of_its_own_chunk(rng, size):
+    samples = noise(rng, 40 * size, NOISE_DB)
+    for chunk in (7, 8, 31):
+        add_packet(rng, samples, chunk * size + size // 4, size // 2, 50e3, baud=0)
+    peaks_db = [max(keys["measured_max_db"]) for keys in measured_in(samples, fft_size=size)]
+    assert len(peaks_db) == 40
+    assert list(np.flatnonzero(peaks_db > np.median(peaks_db) + 20)) == [7, 8, 31]
 
 
 def marks_of(samples, size, tags=()):
