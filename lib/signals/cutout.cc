@@ -2,6 +2,7 @@
 #include "signals/cutout.h"
 
 #include "core/message.h"
+#include "core/vector_code.h"
 #include "signals/row_sums.h"
 
 #include <algorithm>
@@ -98,13 +99,38 @@ double width_to_keep(const TrackEvent& event, double rate, const CutOptions& opt
 }
 
 template <class Real>
-std::complex<float> as_complex(std::complex<Real> sample)
+std::complex<float> as_complex(const std::complex<Real>& sample)
 {
-    return std::complex<float>(sample);
+    return { static_cast<float>(sample.real()), static_cast<float>(sample.imag()) };
 }
 
 // Half of a cosine's peak lies at its negative frequency.
 std::complex<float> as_complex(double sample) { return static_cast<float>(2 * sample); }
+
+// Turns each sample by `turn`, and by its own cosine and sine. Not VOLK's rotator, which
+// takes complex floats only and whose phase strays by 0.03 rad in two million samples.
+template <class Sample>
+SPARSEFFT_VECTORISED void mix_block(const Sample* samples,
+                                    std::size_t count,
+                                    std::complex<float> turn,
+                                    const float* cosines,
+                                    const float* sines,
+                                    float* real,
+                                    float* imaginary)
+{
+    SPARSEFFT_INDEPENDENT
+    for (std::size_t index = 0; index < count; ++index) {
+        const float cosine = turn.real() * cosines[index] - turn.imag() * sines[index];
+        const float sine = turn.real() * sines[index] + turn.imag() * cosines[index];
+        const std::complex<float> sample = as_complex(samples[index]);
+        const float in_phase = sample.real() * cosine - sample.imag() * sine;
+        const float quadrature = sample.real() * sine + sample.imag() * cosine;
+        // A sample that is no number would spoil a filter's length of the cutout.
+        const bool is_number = std::isfinite(in_phase + quadrature);
+        real[index] = is_number ? in_phase : 0;
+        imaginary[index] = is_number ? quadrature : 0;
+    }
+}
 
 } // namespace
 
@@ -202,22 +228,13 @@ void Cutter::mix(const Sample* samples, std::size_t count)
         if (d_cosines.empty() || cycles != d_cycles) {
             retune(cycles);
         }
-        const std::complex<float> turn(std::polar(1.0, -2 * M_PI * d_phase));
-        float* real = &d_real[held + done];
-        float* imaginary = &d_imaginary[held + done];
-        for (std::size_t index = 0; index < size; ++index) {
-            const float cosine =
-                turn.real() * d_cosines[index] - turn.imag() * d_sines[index];
-            const float sine =
-                turn.real() * d_sines[index] + turn.imag() * d_cosines[index];
-            const std::complex<float> sample = as_complex(samples[done + index]);
-            const float in_phase = sample.real() * cosine - sample.imag() * sine;
-            const float quadrature = sample.real() * sine + sample.imag() * cosine;
-            // A sample that is no number would spoil a filter's length of the cutout.
-            const bool is_number = std::isfinite(in_phase + quadrature);
-            real[index] = is_number ? in_phase : 0;
-            imaginary[index] = is_number ? quadrature : 0;
-        }
+        mix_block(samples + done,
+                  size,
+                  std::complex<float>(std::polar(1.0, -2 * M_PI * d_phase)),
+                  d_cosines.data(),
+                  d_sines.data(),
+                  &d_real[held + done],
+                  &d_imaginary[held + done]);
         d_phase += cycles * static_cast<double>(size);
         d_phase -= std::floor(d_phase);
     }
@@ -243,9 +260,9 @@ void Cutter::filter()
     std::size_t used = 0;
     for (; used + taps <= d_real.size() && d_made < d_length;
          used += d_cutout.decimation, ++d_made) {
-        d_cutout.samples.emplace_back(
-            weighted_sum(&d_real[used], d_taps.data(), taps),
-            weighted_sum(&d_imaginary[used], d_taps.data(), taps));
+        const auto [real, imaginary] =
+            weighted_sums(&d_real[used], &d_imaginary[used], d_taps.data(), taps);
+        d_cutout.samples.emplace_back(real, imaginary);
     }
     for (std::vector<float>* part : { &d_real, &d_imaginary }) {
         part->erase(part->begin(), part->begin() + static_cast<std::ptrdiff_t>(used));

@@ -59,6 +59,18 @@ SPARSEFFT_VECTORISED float weighted_sum(const float* row, const float* weights, 
     return sum;
 }
 
+SPARSEFFT_VECTORISED std::array<float, 2>
+weighted_sums(const float* row, const float* other, const float* weights, int count)
+{
+    float sum = 0;
+    float other_sum = 0;
+    for (int index = 0; index < count; ++index) {
+        sum += row[index] * weights[index];
+        other_sum += other[index] * weights[index];
+    }
+    return { sum, other_sum };
+}
+
 SPARSEFFT_VECTORISED void weighted_sums(const float* const* rows,
                                         int row_count,
                                         int first,

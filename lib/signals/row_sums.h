@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <array>
+
 // The loops that pass over every cell of a spectrogram. No output may overlap an input.
 namespace gr::sparsefft {
 
@@ -16,6 +18,9 @@ void add_eight(const float* const* rows, int count, float* out);
 void add_groups(const float* row, int size, int groups, float* out);
 
 float weighted_sum(const float* row, const float* weights, int count);
+// The same of two rows, in hardly more time.
+std::array<float, 2>
+weighted_sums(const float* row, const float* other, const float* weights, int count);
 // The same of `count` channels from `first` on, in each of the rows.
 void weighted_sums(const float* const* rows,
                    int row_count,
