@@ -49,9 +49,16 @@ Follower::update(const ChunkSpectrum& chunk, const FollowerConfig& config, bool 
             // A signal may stop swinging, so this is forgotten over some hundred chunks.
             constexpr double swing_memory = 0.997;
             d_swing_hz *= swing_memory;
-            if (!d_aim ||
-                std::max(std::abs(now - *d_aim), std::abs(next - *d_aim)) >
-                    std::max({ allowed, d_swing_hz, signal->frequency_error })) {
+            d_width_hz = std::max(swing_memory * d_width_hz, signal->bandwidth);
+            const bool is_off =
+                !d_aim || std::max(std::abs(now - *d_aim), std::abs(next - *d_aim)) >
+                              std::max({ allowed, d_swing_hz, signal->frequency_error });
+            const bool is_foreseen =
+                d_has_switched ? signal->id < d_first_new_id : signal->drift != 0;
+            const bool moves =
+                is_off && (!d_aim || is_foreseen || is_repeated(*signal, chunk));
+            d_stray = is_off && !moves ? signal : std::nullopt;
+            if (moves) {
                 aim_at((now + next) / 2, chunk);
             }
         }
@@ -74,15 +81,28 @@ Follower::update(const ChunkSpectrum& chunk, const FollowerConfig& config, bool 
     return steering;
 }
 
-// A small step that soon undoes the last one is the signal's modulation, and no drift.
-// The aim then goes half way, and stays there while the signal swings no further.
+// One sight off the aim may be a keying click, one tone of FSK, or noise in a pause.
+bool Follower::is_repeated(const PresentSignal& signal, const ChunkSpectrum& chunk) const
+{
+    if (!d_stray) {
+        return false;
+    }
+    const double apart = std::abs(signal.frequency - d_stray->frequency);
+    return apart < std::abs(signal.frequency - *d_aim) &&
+           (signal.id == d_stray->id || apart < signal.bandwidth / 2 + lobe_hz(chunk));
+}
+
+// A step that undoes the last one is the signal's modulation, and no drift, if it is
+// small and soon, or within the signal's width. The aim then goes half way, and stays
+// there while the signal swings no further.
 void Follower::aim_at(double frequency, const ChunkSpectrum& chunk)
 {
     constexpr std::uint64_t soon_chunks = 16;
     const double step = frequency - d_aim.value_or(frequency);
-    const bool swings = step * d_step_hz < 0 &&
-                        std::max(std::abs(step), std::abs(d_step_hz)) < lobe_hz(chunk) &&
-                        chunk.start - d_aimed_at < soon_chunks * chunk.fft_size;
+    const double larger = std::max(std::abs(step), std::abs(d_step_hz));
+    const bool is_soon = chunk.start - d_aimed_at < soon_chunks * chunk.fft_size;
+    const bool swings =
+        step * d_step_hz < 0 && larger < d_width_hz + (is_soon ? lobe_hz(chunk) : 0);
     if (swings) {
         d_swing_hz = std::max(d_swing_hz, std::abs(step) + std::abs(d_step_hz));
     }
@@ -110,8 +130,13 @@ bool Follower::is_settling(const ChunkSpectrum& chunk, const FollowerConfig& con
 
 std::optional<PresentSignal> Follower::choose(const FollowerConfig& config)
 {
+    const std::vector<PresentSignal> present = d_tracker.present();
+    d_first_new_id = d_next_id;
+    for (const PresentSignal& signal : present) {
+        d_next_id = std::max(d_next_id, signal.id + 1);
+    }
     const std::optional<PresentSignal> best =
-        strongest_signal(d_tracker.present(), config.search_ranges, d_followed);
+        strongest_signal(present, config.search_ranges, d_followed);
     d_has_switched = best && best->id != d_followed;
     d_followed = best ? std::optional(best->id) : std::nullopt;
     return best;

@@ -25,6 +25,7 @@ public:
     update(const ChunkSpectrum& chunk, const FollowerConfig& config, bool retunes);
 
 private:
+    bool is_repeated(const PresentSignal& signal, const ChunkSpectrum& chunk) const;
     void aim_at(double frequency, const ChunkSpectrum& chunk);
     bool is_settling(const ChunkSpectrum& chunk, const FollowerConfig& config);
     std::optional<PresentSignal> choose(const FollowerConfig& config);
@@ -34,9 +35,16 @@ private:
     ChunkTracker d_tracker;
     std::optional<std::uint64_t> d_followed;
     bool d_has_switched = false;
+    // The signals with ids from this on have appeared in the latest chunk.
+    std::uint64_t d_first_new_id = 0;
+    std::uint64_t d_next_id = 0;
+    // How wide the followed signal has been of late.
+    double d_width_hz = 0;
     // The frequency that the filter and the source were last set for.
     std::optional<double> d_aim;
-    // The last change of that, its sample, and how far the signal swings to and fro.
+    // The latest sight of a signal, if it lay outside the dead band and was not followed.
+    std::optional<PresentSignal> d_stray;
+    // The last change of that aim, its sample, and how far the signal swings to and fro.
     double d_step_hz = 0;
     std::uint64_t d_aimed_at = 0;
     double d_swing_hz = 0;

@@ -75,6 +75,22 @@ def test_it_settles_between_the_tones_of_a_slowly_keyed_beacon():
     assert steered(chunks) == [100200, 99800, 100000]
 
 
+@pytest.mark.parametrize("size", [1024, 4096])
+def test_keying_clicks_and_noise_in_the_pauses_do_not_move_it(rng, size):
+    rate, count = 48e3, 1 << 20
+    keying = np.repeat(rng.choice([0, 1, 1], count // 3840 + 1), 3840)[:count]
+    keying[:8192] = 1
+    carrier = np.exp(2j * np.pi * 3000 / rate * np.arange(count))
+    samples = 0.03 * keying * carrier + noise(rng, count, -35)
+    top, follower = gr.top_block(), sparsefft.follower()
+    analyzer = sparsefft.analyzer_c(fft_size=size, sample_rate=rate, random_seed=1)
+    top.connect(source_of(samples), analyzer)
+    top.msg_connect(analyzer, "spectrum", follower, "spectrum")
+    sent = attach(top, follower, "freq")
+    top.run()
+    assert [hz for _, hz in sent.values()] == pytest.approx([3000], abs=20)
+
+
 def test_it_steers_a_translating_filter(rng):
     samples = (sweep(1000, 1.25e5, 0) + noise(rng, 1000, -20)).astype(np.complex64)
     top, source = gr.top_block(), source_of(samples, repeat=True)
