@@ -80,8 +80,17 @@ BurstMark BurstMarker::mark(const Waiting& waiting,
                             std::uint64_t position)
 {
     const auto& [event, edge] = waiting;
-    const std::optional<ExactEdge> exact =
-        exact_edge(edge, samples, d_settled_until, position);
+    std::optional<ExactEdge> exact = exact_edge(edge, samples, d_settled_until, position);
+    // A wide burst that fills a chunk lifts the floor that is measured beneath it, and
+    // its last sighting may be a mere scrap.
+    RoughEdge clearer = edge;
+    clearer.noise_density =
+        std::min(edge.noise_density, std::pow(10, event.noise_db / 10));
+    clearer.power = std::pow(10, event.power_db / 10);
+    if (!exact &&
+        clearer.power / clearer.noise_density > 2 * edge.power / edge.noise_density) {
+        exact = exact_edge(clearer, samples, d_settled_until, position);
+    }
     const std::uint64_t found = exact ? exact->sample : edge.sample;
     if (!event.has_ended) {
         BurstMark start{ std::min(found, position - 1), event };

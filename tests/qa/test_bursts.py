@@ -205,6 +205,14 @@ def test_the_taggers_marks_fit_a_packet_beside_a_stronger_carrier(
         assert marks == pytest.approx([first, first + count - 1], abs=0.025 * count)
 
 
+def test_the_taggers_marks_fit_a_wide_packet_that_fills_whole_chunks(rng):
+    first, count = 54_634, 15_000
+    samples = noise(rng, 1 << 17, NOISE_DB)
+    add_packet(rng, samples, first, count, 4e3, baud=50e3, power_db=NOISE_DB + 28)
+    marks = [at for at, _ in marks_of(samples, 1 << 12)]
+    assert [marks[0], marks[-1]] == pytest.approx([first, first + count - 1], abs=30)
+
+
 def test_the_taggers_keys_serve_gr_iridium_too(rng):
     samples = noise(rng, 1 << 18, NOISE_DB)
     for first, hz in ((30_000, 40e3), (150_000, -40e3)):
