@@ -122,6 +122,9 @@ def test_a_fading_or_modulated_signal_has_a_point_for_each_chunk(baud, depth, wi
     assert track["frequency"] == pytest.approx(hz_at(track["time"]), abs=within_hz)
     amplitudes = 10 ** ((track["power_db"] + 30) / 20)
     assert amplitudes == pytest.approx(1 + depth * np.sin(track["time"]), abs=0.15)
+    if baud is None:
+        outlines = [patch.get_xy()[:, 0] for patch in found.plot().axes[0].patches]
+        assert any(np.isin(track["time"], times).all() for times in outlines)
 
 
 @pytest.mark.parametrize("is_real", [False, True])

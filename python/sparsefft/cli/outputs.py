@@ -214,8 +214,14 @@ class Outputs:
             if self._csv:
                 self._csv.write(signal)
             track = step.tracks[signal.id]
-            if "--tracks" in self._numbers or self._arguments.follow:
+            if (
+                "--tracks" in self._numbers
+                or self._arguments.follow
+                or self._is_curved(signal, track)
+            ):
                 track = reader.fine_track(signal, track)
+            if self._arguments.plot:
+                self._tracks[signal.id] = track
             if tracks := self._numbers.get("--tracks"):
                 tracks.write((signal.id, *point) for point in track.tolist())
             if self._folder:
@@ -223,8 +229,13 @@ class Outputs:
         self.signal_count += len(step.signals)
         if self._keeps_signals:
             self._signals += step.signals
-        if self._arguments.plot:
-            self._tracks |= step.tracks
+
+    def _is_curved(self, signal: Signal, track: Track) -> bool:
+        if not self._arguments.plot:
+            return False
+        from ..recordings.plot import moves
+
+        return moves(signal, track)
 
     def end(self, scan: Scan) -> None:
         """The table comes last, so that a closed pipe costs no file, and comes regardless."""

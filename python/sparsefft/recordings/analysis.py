@@ -56,10 +56,15 @@ class Analysis:
 
     def plot(self, max_signals: int = LISTED_SIGNALS) -> Any:
         """A Matplotlib figure with the strongest signals, or for 0, all."""
-        from .plot import draw
+        from .plot import draw, moves
 
         signals = strongest([Signal(*row) for row in self.signals.tolist()], max_signals)
-        return draw(self.recording, self.coverage, self._waterfall(), signals, self._tracks)
+        tracks = self._tracks | {
+            signal.id: self._fine_track(signal)
+            for signal in signals
+            if moves(signal, self._tracks[signal.id])
+        }
+        return draw(self.recording, self.coverage, self._waterfall(), signals, tracks)
 
     def extract(
         self,

@@ -83,6 +83,11 @@ def draw(
     return figure
 
 
+def moves(signal: Signal, track: Track) -> bool:
+    """Whether it leaves its own width, so that it is drawn along its track."""
+    return bool(np.ptp(track[:, 1]) > signal.bandwidth)
+
+
 def save(figure: Figure, path: Path) -> None:
     content = io.BytesIO()
     with warnings.catch_warnings():
@@ -174,7 +179,7 @@ def _course(signal: Signal, track: Track) -> NDArray[np.float64]:
     """
     start, end = signal.start, signal.start + signal.duration
     inner = track[(start < track[:, 0]) & (track[:, 0] < end), :2]
-    if len(inner) > 1 and np.ptp(track[:, 1]) > signal.bandwidth:
+    if len(inner) > 1 and moves(signal, track):
         slopes = np.diff(track[:, 1]) / np.diff(track[:, 0])
         first = (start, track[0, 1] + slopes[0] * (start - track[0, 0]))
         last = (end, track[-1, 1] + slopes[-1] * (end - track[-1, 0]))
