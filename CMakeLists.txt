@@ -10,7 +10,7 @@ endif()
 
 include(CMakeDependentOption)
 option(ENABLE_CPU "Build the CPU back end, on FFTW" ON)
-option(ENABLE_GNURADIO "Build the blocks; without them, only the engine's library" ON)
+option(ENABLE_GNURADIO "Build the blocks" ON)
 option(ENABLE_PYTHON "Build the Python module, and with the blocks the command line"
        ${ENABLE_GNURADIO})
 option(ENABLE_CUDA "Build the CUDA plugin, if nvcc is found" ON)

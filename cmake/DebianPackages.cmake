@@ -31,6 +31,8 @@ if(ENABLE_PYTHON AND ENABLE_GNURADIO)
          python3-tqdm)
   set(CPACK_DEBIAN_MODULE_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/debian/prerm)
 endif()
+# Companion needs it, and GNU Radio's package does not say so.
+set(CPACK_DEBIAN_MODULE_PACKAGE_RECOMMENDS gir1.2-gtk-3.0)
 set(CPACK_DEBIAN_MODULE_PACKAGE_SUGGESTS gnuradio-dev)
 
 if(TARGET sparsefft-cuda)

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Finds what the engine's bindings need without GNU Radio: a Python, its headers and pybind11's.
+# Finds what the bindings need without GNU Radio: a Python, its headers and pybind11's.
 
+if(SKBUILD)
+  set(PYTHON_EXECUTABLE ${Python_EXECUTABLE})
+endif()
 find_program(PYTHON_EXECUTABLE python3 DOC "The Python to build the module for")
 set(Python_EXECUTABLE ${PYTHON_EXECUTABLE})
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module)

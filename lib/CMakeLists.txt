@@ -41,10 +41,17 @@ add_installed_library(sparsefft-engine)
 target_link_libraries(sparsefft-engine PRIVATE
                       sparsefft-core-layer sparsefft-algorithm-layer sparsefft-schedule-layer
                       $<TARGET_NAME_IF_EXISTS:sparsefft-cpu-layer> sparsefft-engine-layer)
+if(SKBUILD)
+  # A wheel holds no links. The name is its own, or a process that also imports
+  # gnuradio.sparsefft would give both modules whichever engine it loaded first.
+  set_property(TARGET sparsefft-engine PROPERTY VERSION)
+  set_property(TARGET sparsefft-engine PROPERTY SOVERSION)
+  set_property(TARGET sparsefft-engine PROPERTY OUTPUT_NAME sparsefft-wheel-engine)
+endif()
 
 add_subdirectory(cuda)
 
-if(ENABLE_GNURADIO OR ENABLE_HOST_TESTS)
+if(ENABLE_GNURADIO OR ENABLE_HOST_TESTS OR (ENABLE_PYTHON AND ENABLE_CPU))
   add_subdirectory(signals)
 endif()
 if(ENABLE_GNURADIO)

@@ -6,9 +6,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${SPARSEFFT_BUILD_DIR:-$root/build}
 
 # gnuradio-dev brings GNU Radio, Boost and VOLK, whose package names differ by release.
+# Companion needs GTK's bindings, which GNU Radio's package does not depend on.
 packages=(g++ cmake ninja-build pkg-config gnuradio-dev libfftw3-dev libcppunit-dev
           libboost-context-dev nlohmann-json3-dev pybind11-dev python3-dev python3-numpy python3-soundfile
-          python3-matplotlib python3-pyqtgraph python3-tqdm python3-pytest libsoapysdr-dev)
+          python3-matplotlib python3-pyqtgraph python3-tqdm python3-pytest libsoapysdr-dev
+          gir1.2-gtk-3.0)
 
 # Installs whichever of the named Debian packages are missing.
 install_packages() {

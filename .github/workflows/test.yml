@@ -18,6 +18,8 @@ jobs:
             run: scripts/demo && scripts/test && tests/install/on_system.sh build build
           - name: packages
             run: scripts/package && tests/install/on_system.sh packages build/package
+          - name: wheel
+            run: scripts/wheel
           - name: sanitizers
             run: scripts/sanitize --python
           - name: linters

@@ -7,18 +7,16 @@ set(engine_bindings
     bindings/results.cc
     bindings/stored_samples.cc
     bindings/values.cc)
+set(signals_bindings bindings/scanning.cc bindings/cutting.cc bindings/writing.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     *.py *.pyi py.typed)
 
 if(ENABLE_GNURADIO)
   set(package gnuradio/sparsefft)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-       *.py *.pyi py.typed)
 
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(sparsefft_python NO_EXTRAS ${engine_bindings}
-                      bindings/analyzer.cc bindings/companions.cc bindings/scanning.cc
-                      bindings/cutting.cc bindings/writing.cc)
-  # For the detector and the writers, which have no public headers.
-  target_include_directories(sparsefft_python PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+                      bindings/analyzer.cc bindings/companions.cc)
   target_link_libraries(sparsefft_python PRIVATE gnuradio-sparsefft)
   target_compile_definitions(sparsefft_python PRIVATE SPARSEFFT_WITH_BLOCKS)
   # conda-forge's GNU Radio blanks these, and modules that differ in them share no classes.
@@ -29,13 +27,26 @@ if(ENABLE_GNURADIO)
   endif()
 else()
   set(package sparsefft)
-  set(sources __init__.py sparsefft_python.pyi py.typed)
+  list(FILTER sources EXCLUDE REGEX "^qt/")
 
   # PyTorch brings pybind11's headers without its CMake functions.
   Python_add_library(sparsefft_python MODULE WITH_SOABI ${engine_bindings})
   target_include_directories(sparsefft_python SYSTEM PRIVATE ${SPARSEFFT_PYBIND11_INCLUDE_DIR})
   target_link_libraries(sparsefft_python PRIVATE sparsefft-engine)
   set_target_properties(sparsefft_python PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  # A registry of classes of its own, since gnuradio.sparsefft binds the same ones.
+  target_compile_definitions(sparsefft_python PRIVATE PYBIND11_COMPILER_TYPE="_sparsefft")
+  if(ENABLE_CPU)
+    target_link_libraries(sparsefft_python PRIVATE sparsefft-signals-layer)
+  else()
+    list(FILTER sources EXCLUDE REGEX "^(cli|recordings)/")
+  endif()
+endif()
+if(ENABLE_GNURADIO OR ENABLE_CPU)
+  target_sources(sparsefft_python PRIVATE ${signals_bindings})
+  # For the detector and the writers, which have no public headers.
+  target_include_directories(sparsefft_python PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  target_compile_definitions(sparsefft_python PRIVATE SPARSEFFT_WITH_SIGNALS)
 endif()
 
 string(REPLACE / . package_name ${package})
@@ -55,14 +66,24 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${package_dir}/${source} SYMBOLIC)
 endforeach()
 
+function(install_package destination component)
+  install(TARGETS ${ARGN} DESTINATION ${destination} COMPONENT ${component})
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    install(FILES ${source} DESTINATION ${destination}/${folder} COMPONENT ${component})
+  endforeach()
+endfunction()
+
 if(ENABLE_GNURADIO)
   cmake_path(APPEND CMAKE_INSTALL_PREFIX ${GR_PYTHON_DIR} ${package}
              OUTPUT_VARIABLE installed_package_dir)
   file(RELATIVE_PATH to_libraries ${installed_package_dir} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(sparsefft_python PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
-  install(TARGETS sparsefft_python DESTINATION ${GR_PYTHON_DIR}/${package})
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    install(FILES ${source} DESTINATION ${GR_PYTHON_DIR}/${package}/${folder})
-  endforeach()
+  install_package(${GR_PYTHON_DIR}/${package} module sparsefft_python)
+elseif(SKBUILD)
+  set_target_properties(sparsefft_python PROPERTIES INSTALL_RPATH "$ORIGIN")
+  install_package(${package} wheel sparsefft_python sparsefft-engine)
+  if(TARGET sparsefft-cuda)
+    install(TARGETS sparsefft-cuda DESTINATION ${package} COMPONENT wheel)
+  endif()
 endif()

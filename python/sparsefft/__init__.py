@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Sparse FFT blocks for GNU Radio, and their engine for NumPy arrays."""
+"""Finds the signals in arrays and recordings, and as `gnuradio.sparsefft` in flowgraphs."""
 
 import importlib
 from typing import Any
 
+from . import sparsefft_python
 from .sparsefft_python import (
     MAX_FFT_SIZE,
     MAX_SPARSITY,
@@ -29,6 +30,7 @@ from .sparsefft_python import (
     StreamStats,
     __version__,
 )
+from .spectrum import Spectrum
 
 __all__ = [
     "MAX_FFT_SIZE",
@@ -51,13 +53,18 @@ __all__ = [
     "SchedulerMultiStreamOptions",
     "SparseFFTConfig",
     "SparseFFTResult",
+    "Spectrum",
     "Strategy",
     "StreamStats",
     "__version__",
 ]
 
-# Built without GNU Radio, the package is `sparsefft`, and holds only the engine.
+# Built without GNU Radio, the package is `sparsefft`. Without FFTW too, it is only the engine.
 _HAS_BLOCKS = __name__ == "gnuradio.sparsefft"
+_HAS_DETECTOR = hasattr(sparsefft_python, "Detector")
+
+if _HAS_DETECTOR:
+    __all__ += ["analyze"]
 
 if _HAS_BLOCKS:
     from .sparsefft_python import (
@@ -75,13 +82,11 @@ if _HAS_BLOCKS:
         sweeper,
         tracker,
     )
-    from .spectrum import Spectrum, spectra_from_tags, spectrum_from_message, spectrum_from_tag
+    from .spectrum import spectra_from_tags, spectrum_from_message, spectrum_from_tag
 
     __all__ += [
         "LogFormat",
-        "Spectrum",
         "afc_c",
-        "analyze",
         "analyzer_c",
         "analyzer_f",
         "burst_tagger_c",
@@ -101,14 +106,13 @@ if _HAS_BLOCKS:
 
 def __getattr__(name: str) -> Any:
     """What a flowgraph may never need, such as Qt, is imported when it is first asked for."""
+    if name in ("recordings", "analyze"):
+        if not _HAS_DETECTOR:
+            raise AttributeError(f"{__name__}, built without FFTW, has no attribute {name!r}")
+        recordings = importlib.import_module(".recordings", __name__)
+        return recordings.analyze if name == "analyze" else recordings
     if not _HAS_BLOCKS:
         raise AttributeError(f"{__name__}, built without GNU Radio, has no attribute {name!r}")
-    if name == "recordings":
-        return importlib.import_module(".recordings", __name__)
-    if name == "analyze":
-        from .recordings import analyze
-
-        return analyze
     if name == "display":
         from .qt import display
 

@@ -158,6 +158,7 @@ class SparseFFTResult:
     min_burst: int
     computation_time: float
     frame_size: int
+    def to_pandas(self) -> Any: ...
 
 class ChunkReport:
     start: int

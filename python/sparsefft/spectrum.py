@@ -8,10 +8,10 @@ from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
 import numpy as np
-import pmt
 from numpy.typing import NDArray
 
 from .sparsefft_python import DETECTION_DTYPE, ChunkReport
+from .tables import data_frame, detections_html
 
 TAG_KEY = "sparse_fft"
 
@@ -44,6 +44,22 @@ class Spectrum:
     measured_max_db: NDArray[np.float32] | None = None
     measured_low: float | None = None
     measured_step: float | None = None
+
+    def __repr__(self) -> str:
+        return (
+            f"<Spectrum of {self.fft_size} samples from {self.start}, centre "
+            f"{self.center_freq:,.12g} Hz: {len(self.frequencies)} lines, "
+            f"{len(self.band_low)} bands, noise {self.noise_db:.1f} dBFS>"
+        )
+
+    def _repr_html_(self) -> str | None:
+        return None if self.detections is None else detections_html(repr(self), self.detections)
+
+    def to_pandas(self) -> Any:
+        """The detections as a pandas DataFrame."""
+        if self.detections is None:
+            raise ValueError("this spectrum comes from a release that sent no detections")
+        return data_frame(self.detections)
 
     @classmethod
     def from_report(
@@ -94,6 +110,9 @@ def _rows_of(columns: Any) -> NDArray[np.void]:
 
 def spectrum_from_message(message: Any) -> Spectrum:
     """Reads a PMT from an analyzer's `spectrum` port."""
+    # Not at the top, since the rest needs no GNU Radio.
+    import pmt
+
     if not pmt.is_dict(message):
         raise ValueError(f"the message ({message}) must be an analyzer's dictionary")
     values = {}

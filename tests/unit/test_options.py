@@ -114,7 +114,7 @@ def test_configs_and_results_can_be_pickled():
     result = sparsefft.MultiGPUSparseFFT().sparse_fft(np.cos(time) + np.cos(1e-5 * time**2))
     twin = pickle.loads(pickle.dumps(result))
     assert len(result.frequencies) > 0 < len(result.bands)
-    for name in (name for name in dir(result) if not name.startswith("_")):
+    for name in (name for name in dir(result) if not name.startswith(("_", "to_"))):
         assert (
             np.array(getattr(twin, name)).tobytes() == np.array(getattr(result, name)).tobytes()
         )

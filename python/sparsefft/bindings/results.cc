@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "bindings.h"
+#include "pickling.h"
 
 #include <gnuradio/sparsefft/engine/device_info.h>
 #include <gnuradio/sparsefft/engine/result.h>
@@ -37,6 +38,8 @@ auto formatted(const char* pattern)
 {
     return [pattern](py::handle self) { return py::str(pattern).format(self); };
 }
+
+py::module_ tables() { return py::module_::import(SPARSEFFT_PACKAGE ".tables"); }
 
 // Lets a worker process return a result. It is no format to keep results in.
 template <class Result>
@@ -140,6 +143,17 @@ void bind_result(py::module_& module)
         .def_readonly(
             "min_burst", &Result::min_burst, "The shortest burst that it is sure to see.")
         .def_readonly("computation_time", &Result::computation_time, "Seconds.")
+        .def(
+            "to_pandas",
+            [](py::handle self) {
+                return tables().attr("data_frame")(self.attr("detections"));
+            },
+            "The detections as a pandas DataFrame.")
+        .def("_repr_html_",
+             [](py::handle self) {
+                 return tables().attr("detections_html")(py::repr(self),
+                                                         self.attr("detections"));
+             })
         .def(py::pickle(&pickled, &unpickled))
         .def(
             "__repr__",
@@ -158,7 +172,10 @@ void bind_results(py::module_& module)
         module, "ChunkReport", "The result for one chunk of a stream.")
         .def_readonly("start", &ChunkReport::start)
         .def_readonly("finite", &ChunkReport::finite, "False if it held NaN or infinity.")
-        .def_readonly("result", &ChunkReport::result);
+        .def_readonly("result", &ChunkReport::result)
+        .def(pickle_fields(
+            &ChunkReport::start, &ChunkReport::finite, &ChunkReport::result))
+        .def("__repr__", formatted("<ChunkReport from sample {0.start}: {0.result}>"));
 
     py::class_<PlanSummary>(
         module, "PlanSummary", "What the options come to for one length.")
@@ -169,6 +186,11 @@ void bind_results(py::module_& module)
         .def_readonly("frame_count", &PlanSummary::frame_count)
         .def_readonly("min_snr_db", &PlanSummary::min_snr_db)
         .def_readonly("min_burst", &PlanSummary::min_burst)
+        .def(pickle_fields(&PlanSummary::algorithm,
+                           &PlanSummary::frame_size,
+                           &PlanSummary::frame_count,
+                           &PlanSummary::min_snr_db,
+                           &PlanSummary::min_burst))
         .def("__repr__",
              formatted(
                  "<PlanSummary: {0.algorithm}, {0.frame_count} x {0.frame_size} samples, "
@@ -182,6 +204,12 @@ void bind_results(py::module_& module)
         .def_readonly("busy_seconds", &DeviceLoad::busy_seconds)
         .def_readonly("faults", &DeviceLoad::faults)
         .def_readonly("is_available", &DeviceLoad::is_available)
+        .def(pickle_fields(&DeviceLoad::device_id,
+                           &DeviceLoad::chunks,
+                           &DeviceLoad::share,
+                           &DeviceLoad::busy_seconds,
+                           &DeviceLoad::faults,
+                           &DeviceLoad::is_available))
         .def("__repr__",
              formatted("<DeviceLoad {0.device_id}: {0.chunks} chunks, share "
                        "{0.share:.2f}, {0.faults} faults>"));
@@ -191,6 +219,10 @@ void bind_results(py::module_& module)
         .def_readonly("latency_seconds", &StreamStats::latency_seconds)
         .def_readonly("worst_latency_seconds", &StreamStats::worst_latency_seconds)
         .def_readonly("queue_depth", &StreamStats::queue_depth)
+        .def(pickle_fields(&StreamStats::devices,
+                           &StreamStats::latency_seconds,
+                           &StreamStats::worst_latency_seconds,
+                           &StreamStats::queue_depth))
         .def("__repr__",
              formatted("<StreamStats: latency {0.latency_seconds:.3g} s, {0.queue_depth} "
                        "queued, {0.devices}>"));
@@ -207,6 +239,15 @@ void bind_results(py::module_& module)
         .def_readonly("compute_units", &Info::compute_units)
         .def_readonly("max_threads_per_block", &Info::max_threads_per_block)
         .def_readonly("is_available", &Info::is_available)
+        .def(pickle_fields(&Info::device_id,
+                           &Info::backend,
+                           &Info::device_name,
+                           &Info::memory_total,
+                           &Info::memory_free,
+                           &Info::compute_capability,
+                           &Info::compute_units,
+                           &Info::max_threads_per_block,
+                           &Info::is_available))
         .def("__repr__", formatted("<GPUDeviceInfo {0.device_id}: {0.device_name}>"));
 }
 

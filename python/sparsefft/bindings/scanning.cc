@@ -345,6 +345,14 @@ void bind_selection(py::module_& module)
              py::arg("ignore_ranges") = py::tuple(),
              py::arg("ignore_dc") = false,
              py::arg("min_power_db") = py::none())
+        .def("__reduce__",
+             [](const Selection& self) {
+                 return py::make_tuple(py::type::of<Selection>(),
+                                       py::make_tuple(read(self.search_ranges),
+                                                      read(self.ignore_ranges),
+                                                      self.ignore_dc,
+                                                      self.min_power_db));
+             })
         .def_property_readonly(
             "search_ranges",
             [](const Selection& self) { return read(self.search_ranges); })

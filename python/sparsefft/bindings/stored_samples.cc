@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "bindings.h"
+#include "pickling.h"
 
 #include <gnuradio/sparsefft/engine/sample_file.h>
 
@@ -87,6 +88,15 @@ void bind_stored_samples(py::module_& module)
              py::arg("imaginary_part"),
              py::arg("conjugate"),
              py::arg("to_double"))
+        .def(pickle_fields(&SampleEncoding::part_type,
+                           &SampleEncoding::big_endian,
+                           &SampleEncoding::zero,
+                           &SampleEncoding::full_scale,
+                           &SampleEncoding::parts,
+                           &SampleEncoding::real_part,
+                           &SampleEncoding::imaginary_part,
+                           &SampleEncoding::conjugate,
+                           &SampleEncoding::to_double))
         .def_property_readonly("stride_bytes", &SampleEncoding::stride_bytes)
         .def_property_readonly(
             "dtype", [](const SampleEncoding& self) { return dtype_of(self.type()); })

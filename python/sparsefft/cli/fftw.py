@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .. import sparsefft_python
+
 _FORWARD, _MEASURE, _NO_TIME_LIMIT = -1, 0, -1.0
 _ALIGNMENT_BYTES = 64
 
@@ -31,7 +33,8 @@ class Fftw:
         wisdom: Path | None = None,
         planning_seconds: float = _NO_TIME_LIMIT,
     ) -> None:
-        library = ctypes.CDLL("libfftw3f.so.3")
+        # The engine's own FFTW, which has another name in a wheel.
+        library = ctypes.CDLL(sparsefft_python.__file__)
         self._output = aligned_empty(size)
         arrays = aligned_empty(size).ctypes, self._output.ctypes
         make_plan = library.fftwf_plan_dft_r2c_1d if real else library.fftwf_plan_dft_1d

@@ -9,14 +9,15 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import Any, SupportsIndex
+from functools import partial
+from typing import Any, Generic, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..sparsefft_python import MultiGPUConfig
 from ..spectrum import Spectrum
+from ..tables import Columns, aligned, data_frame, html_table, left_out
 from .channels import channels_of
 from .coverage import Coverage
 from .cutouts import Cutout, SignalReader
@@ -28,8 +29,26 @@ from .revisit import Revisit
 from .rows import LISTED_SIGNALS, SIGNAL_DTYPE, TRACK_DTYPE, Signal, Track, strongest
 from .scan import NO_SPECTRUM, Scan
 from .settings import Settings, make_selection
+from .signal_columns import signal_columns
 from .sources import PipeSource
 from .waterfall import Waterfall
+from .wording import printable
+
+_Value = TypeVar("_Value")
+
+
+@dataclass
+class _OnDemand(Generic[_Value]):
+    """Made at the first call, unless it is given. Unlike functools.cache, it can be pickled."""
+
+    make: Callable[[], _Value] | None = None
+    value: _Value | None = None
+
+    def __call__(self) -> _Value:
+        if self.value is None:
+            assert self.make
+            self.value = self.make()
+        return self.value
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +67,17 @@ class Analysis:
     _tracks: dict[int, Track] = field(repr=False)
     # None after a fast scan.
     _spectrum: NDArray[np.void] | None = field(repr=False)
+
+    def __repr__(self) -> str:
+        caption, columns, footnote = self._table()
+        return "\n".join(filter(None, [caption, *aligned(columns), footnote]))
+
+    def _repr_html_(self) -> str:
+        return html_table(*self._table())
+
+    def to_pandas(self) -> Any:
+        """`signals` as a pandas DataFrame."""
+        return data_frame(self.signals)
 
     @property
     def spectra(self) -> list[Spectrum]:
@@ -103,6 +133,15 @@ class Analysis:
         """A row for each frequency in use, with its `count` and its `occupancy`."""
         signals = list(self._rows.values())
         return channels_of(signals, self._parts, self.coverage, self.recording.is_real)
+
+    def _table(self) -> tuple[str, Columns, str]:
+        signals = [Signal(*row) for row in self.signals.tolist()]
+        listed = strongest(signals, LISTED_SIGNALS)
+        return (
+            f"{len(signals):,} signal(s) in {printable(self.recording.name)}",
+            signal_columns(listed, self.coverage, self.recording.sample_rate is not None),
+            left_out(len(signals) - len(listed), "signals"),
+        )
 
     def _fine_track(self, signal: Signal) -> Track:
         return self._reader.fine_track(signal, self._tracks[signal.id])
@@ -213,14 +252,18 @@ def _analysis_of(
     )
     rate = scan.coverage.sample_rate
     if waterfall := scan.waterfall:
-        reader = SignalReader(lambda: nullcontext(recording), scan.parts, rate)
-        return analysis(lambda: spectra, lambda: waterfall, reader)
+        reader = SignalReader(partial(_as_it_is, recording), scan.parts, rate)
+        return analysis(_OnDemand(value=spectra), _OnDemand(value=waterfall), reader)
     revisit = Revisit(recording)
     return analysis(
-        cache(partial(_spectra_of, revisit, config, settings)),
-        cache(partial(_waterfall_of, revisit, scan.parts)),
+        _OnDemand(partial(_spectra_of, revisit, config, settings)),
+        _OnDemand(partial(_waterfall_of, revisit, scan.parts)),
         SignalReader(revisit.opened, scan.parts, rate),
     )
+
+
+def _as_it_is(recording: Recording) -> nullcontext[Recording]:
+    return nullcontext(recording)
 
 
 def _spectra_of(revisit: Revisit, config: MultiGPUConfig, settings: Settings) -> list[Spectrum]:

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..sparsefft_python import ChunkReport, PlanSummary, SparseFFTResult
 from ..spectrum import Spectrum
@@ -27,8 +27,8 @@ class Coverage:
     min_burst: int = 0
     # The most lines that a chunk had beyond `sparsity`.
     unlisted_lines: int = 0
-    _noise_sum_db: float = 0
-    _finite_chunks: int = 0
+    _noise_sum_db: float = field(default=0, repr=False)
+    _finite_chunks: int = field(default=0, repr=False)
     # Distinct samples, by the engine and the detector together.
     samples_read: int = 0
 

@@ -31,6 +31,13 @@ class Cutout:
     # Some of the signal is missing: it was too long, or its start has left the pipe.
     is_cut_short: bool
 
+    def __repr__(self) -> str:
+        return (
+            f"<Cutout: {len(self.samples):,} samples at {self.sample_rate:,.6g} S/s from "
+            f"{self.start:.6f} s, centre {self.center_freq:,.10g} Hz"
+            f"{', cut short' if self.is_cut_short else ''}>"
+        )
+
 
 class SignalReader:
     """Goes back to the samples of the signals that a scan has found."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .layout import Layout
 from .sources import ArraySource, Source
-from .wording import quantity, utc_text
+from .wording import printable, quantity, utc_text
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,9 @@ class Recording:
     _resources: ExitStack = field(repr=False)
     # The oscillator's error, which `sample_rate` and the captures' centres allow for.
     ppm: float = 0
+
+    def __repr__(self) -> str:
+        return f"<Recording of {printable(self.name)}: {self.describe().replace('`', '')}>"
 
     @property
     def name(self) -> str:

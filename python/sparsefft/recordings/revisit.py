@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from io import FileIO
+from typing import Any
 
 from .recording import Recording
 from .sources import FileSource, Source
@@ -35,6 +36,7 @@ class Revisit:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._seen = _glance(recording.source)
+        self._file: FileIO | None = None
         if recording.path and isinstance(recording.source, FileSource):
             self._path = recording.path.absolute()
             self._file = FileIO(os.dup(recording.source.descriptor))
@@ -42,13 +44,18 @@ class Revisit:
             if len(_open_files) > _MOST_OPEN_FILES:
                 _open_files.popleft()()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The copy opens the file by its path."""
+        return vars(self) | {"_file": None}
+
     @contextmanager
     def opened(self) -> Iterator[Recording]:
         source = self._recording.source
         with ExitStack() as resources:
             try:
                 if isinstance(source, FileSource):
-                    target = self._path if self._file.closed else os.dup(self._file.fileno())
+                    kept = self._file
+                    target = os.dup(kept.fileno()) if kept and not kept.closed else self._path
                     file = resources.enter_context(FileIO(target))
                     source = FileSource(file.fileno(), source.encoding, source.runs)
                 is_same = _glance(source) == self._seen

@@ -35,6 +35,10 @@ class FileSource:
         self.oldest = 0
         self.has_ended = True
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A descriptor means nothing to another process, so the copy is closed."""
+        return FileSource, (-1, self.encoding, self.runs)
+
     def read(self, first: int, count: int) -> NDArray[Any]:
         return self._file.read(first, count)
 
@@ -78,6 +82,10 @@ class PipeSource:
         self.dtype = encoding.dtype
         self.arrived = self.oldest = 0
         self.has_ended = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The copy has what is held, and no more arrives."""
+        return vars(self) | {"_next_block": bytes}
 
     @property
     def ends_in_a_sample(self) -> bool:
