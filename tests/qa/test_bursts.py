@@ -91,11 +91,10 @@ def test_a_long_signal_is_cut_short_once_and_a_long_hold_loses_no_packet(rng):
         assert likeness(keys, cut, truth) > 0.98
 
 
-def test_a_long_signal_is_cut_as_wide_as_it_has_shown_itself(rng):
-    samples = noise(rng, 1_200_000, NOISE_DB)
-    # It appears as a bare carrier.
-    sent = add_packet(rng, samples, 20_000, 100_000, 30e3, baud=0)
-    sent += add_packet(rng, samples, 120_000, 1_080_000, 30e3)
+def test_a_long_signal_is_cut_as_wide_as_it_has_drifted(rng):
+    time = np.arange(2_000_000) / RATE
+    sent = 0.05 * np.exp(2j * np.pi * (30e3 * time + 250 * time**2))
+    samples = sent + noise(rng, len(sent), NOISE_DB)
     ((keys, cut),), _ = pdus_of(samples, max_burst_seconds=2)
     assert keys["cut_short"] and keys["duration"] == pytest.approx(2, abs=0.1)
     assert likeness(keys, cut, sent) > 0.98
@@ -208,9 +207,9 @@ def test_the_taggers_marks_fit_a_packet_beside_a_stronger_carrier(
 def test_the_taggers_marks_fit_a_wide_packet_that_fills_whole_chunks(rng):
     first, count = 54_634, 15_000
     samples = noise(rng, 1 << 17, NOISE_DB)
-    add_packet(rng, samples, first, count, 4e3, baud=50e3, power_db=NOISE_DB + 28)
+    add_packet(rng, samples, first, count, 4e3, baud=90e3, power_db=NOISE_DB + 20)
     marks = [at for at, _ in marks_of(samples, 1 << 12)]
-    assert [marks[0], marks[-1]] == pytest.approx([first, first + count - 1], abs=30)
+    assert marks == pytest.approx([first, first + count - 1], abs=30)
 
 
 def test_the_taggers_keys_serve_gr_iridium_too(rng):
