@@ -4,10 +4,8 @@
 from __future__ import annotations
 
 import argparse
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from itertools import chain
 
 from ..recordings import FORMATS, open_recording
@@ -15,9 +13,10 @@ from ..recordings.scan import NO_SPECTRUM, Scan
 from ..recordings.settings import Settings, make_selection
 from .messages import WrongCall, tell
 from .options import add_engine_flags, config_from
-from .outputs import Outputs, add_output_flags
+from .outputs import Outputs, add_output_flags, expand_paths
 from .progress import Progress
 from .quantities import decibels, hertz, hertz_range, number, numbers, plain, seconds
+from .stopping import stopped_by_signals
 
 SUMMARY = "list the signals in a recording"
 
@@ -95,6 +94,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise WrongCall("FILE is required (see gr_sparsefft analyze --help)")
         arguments.file = getattr(arguments, takers[0])
         setattr(arguments, takers[0], "")
+    expand_paths(arguments)
     config = config_from(arguments)
     settings = Settings(
         arguments.fft_size,
@@ -137,7 +137,7 @@ def run(arguments: argparse.Namespace) -> None:
             lists_chunks=outputs.needs_chunks,
             draws=arguments.plot is not None,
         )
-        stack.enter_context(_stopped_by_interrupt(scan))
+        stack.enter_context(stopped_by_signals(scan.stop))
         try:
             scan.begin()
         except ValueError:
@@ -147,14 +147,13 @@ def run(arguments: argparse.Namespace) -> None:
             if arguments.spectrum is not None and not scan.measures_spectrum:
                 raise WrongCall(f"--spectrum: {NO_SPECTRUM}")
             tell("note", recording.describe())
-            _follow(scan, outputs, progress, config.sparsity, stack)
-    if scan.is_stopped:
-        raise KeyboardInterrupt
+            with outputs.completed(scan):
+                _follow(scan, outputs, progress, config.sparsity)
+            if scan.is_cut_short:
+                raise RuntimeError(f"the scan of {recording.name} is incomplete")
 
 
-def _follow(
-    scan: Scan, outputs: Outputs, progress: Progress, sparsity: int, files: ExitStack
-) -> None:
+def _follow(scan: Scan, outputs: Outputs, progress: Progress, sparsity: int) -> None:
     # Rows that scroll by would break up the bar, and show the progress themselves.
     if not (outputs.prints_as_it_goes and sys.stdout.isatty()):
         progress.begin(scan.length)
@@ -165,26 +164,9 @@ def _follow(
         progress.advance(first.samples, 0)
     else:
         return
-    outputs.begin(scan, sparsity, files)
+    outputs.begin(scan, sparsity)
     for step in chain([first], steps):
         outputs.write(scan, step, progress.warn)
         progress.advance(step.samples, outputs.signal_count)
     progress.close()
     outputs.end(scan)
-
-
-@contextmanager
-def _stopped_by_interrupt(scan: Scan) -> Iterator[None]:
-    """The first Ctrl-C ends the scan, which still gives its results. A second ends those."""
-    usual = signal.getsignal(signal.SIGINT)
-
-    def stop(*_: object) -> None:
-        scan.stop()
-        signal.signal(signal.SIGINT, usual)
-
-    if usual != signal.SIG_IGN:
-        signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import Spectrum
 from ..recordings.wording import fixed
+from .row_file import RowFile
 
 _LAYOUT = "{:>10}  {:<5} {:>31}  {:>12}  {:>8}"
 _Row = tuple[str, str, str, str]
@@ -23,7 +24,10 @@ def _unlisted(kind: str, count: int) -> Iterator[_Row]:
 class ChunkTable:
     """Prints Hz and seconds, or without a sample rate, cycles per sample and samples."""
 
-    def __init__(self, fft_size: int, sample_rate: float | None, most_bands: int) -> None:
+    def __init__(
+        self, out: RowFile, fft_size: int, sample_rate: float | None, most_bands: int
+    ) -> None:
+        self._out = out
         self._most_bands = most_bands
         self._rate = sample_rate or 1.0
         self._time_unit, self._frequency_unit = (
@@ -59,7 +63,9 @@ class ChunkTable:
 
     def begin(self) -> None:
         start, frequency = f"at ({self._time_unit})", f"frequency ({self._frequency_unit})"
-        print(_LAYOUT.format(start, "kind", frequency, "power (dBFS)", "SNR (dB)"))
+        self._out.write(
+            _LAYOUT.format(start, "kind", frequency, "power (dBFS)", "SNR (dB)") + "\n"
+        )
 
     def write(self, spectrum: Spectrum) -> None:
         rows = [
@@ -68,5 +74,5 @@ class ChunkTable:
             ("noise", "", f"{spectrum.noise_db:.1f}", ""),
         ]
         start = f"{spectrum.start / self._rate:.{self._time_digits}f}"
-        for index, row in enumerate(rows):
-            print(_LAYOUT.format("" if index else start, *row).rstrip())
+        lines = (_LAYOUT.format("" if index else start, *row) for index, row in enumerate(rows))
+        self._out.write("".join(line.rstrip() + "\n" for line in lines))

@@ -6,6 +6,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..recordings import Recording
@@ -55,14 +56,17 @@ class CutoutFolder:
             warn(f"signal {signal.id} has left the pipe, and is not extracted")
             return
         name = self.path / f"signal-{signal.id:06}"
-        # The metadata comes last, so that a pair which has it is whole.
-        for ending, content in (
-            (DATA_ENDING, cutout.samples.astype("<c8", copy=False).data),
-            (META_ENDING, self._metadata(signal, cutout)),
-        ):
-            path = name.with_suffix(ending)
-            with errors_naming(path), path.open("xb") as file:
-                file.write(content)
+        # The metadata comes last, so that a pair which has it is whole even after a kill.
+        with ExitStack() as undo:
+            for ending, content in (
+                (DATA_ENDING, cutout.samples.astype("<c8", copy=False).data),
+                (META_ENDING, self._metadata(signal, cutout)),
+            ):
+                path = name.with_suffix(ending)
+                with errors_naming(path), path.open("xb") as file:
+                    undo.callback(path.unlink, missing_ok=True)
+                    file.write(content)
+            undo.pop_all()
         if cutout.is_cut_short:
             seconds = len(cutout.samples) / cutout.sample_rate
             warn(f"{name} is cut short: it holds {seconds:.4g} s of {signal.duration:.4g} s")

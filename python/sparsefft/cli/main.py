@@ -14,7 +14,8 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from . import analyze, bench, devices
-from .messages import PROGRAM, WrongCall, tell
+from .messages import PROGRAM, WrongCall, tell, text_of
+from .stopping import Signalled
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,14 +53,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _make_parser().parse_args(argv)
         arguments.run(arguments)
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+    except KeyboardInterrupt as interrupt:
+        return 128 + (interrupt.number if isinstance(interrupt, Signalled) else signal.SIGINT)
     except MemoryError:
         tell("error", "out of memory: choose a smaller --fft-size")
         return 1
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        tell("error", place + (error.strerror or str(error)))
+        if isinstance(error, BrokenPipeError):
+            signal.raise_signal(signal.SIGPIPE)
+        tell("error", text_of(error))
         return 1
     except (ImportError, RuntimeError, ValueError) as error:
         tell("error", str(error))

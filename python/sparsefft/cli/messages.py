@@ -3,6 +3,7 @@
 
 import re
 import sys
+from contextlib import suppress
 
 from ..recordings.errors import OptionError
 from ..recordings.wording import printable
@@ -19,4 +20,13 @@ _OPTION = re.compile(
 
 def tell(kind: str, text: str) -> None:
     text = _OPTION.sub(lambda match: "--" + match[1].replace("_", "-"), text)
-    print(f"{PROGRAM}: {kind}: {printable(text)}", file=sys.stderr)
+    # The terminal may have gone, which is no reason to give up the outputs.
+    with suppress(OSError):
+        print(f"{PROGRAM}: {kind}: {printable(text)}", file=sys.stderr)
+
+
+def text_of(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    return place + (error.strerror or str(error))

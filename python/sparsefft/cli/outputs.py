@@ -4,19 +4,19 @@
 from __future__ import annotations
 
 import argparse
-import sys
+import os
+import signal as os_signal
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from importlib.util import find_spec
 from itertools import combinations
 from pathlib import Path
-from typing import TextIO
 
 from ..recordings import Recording
 from ..recordings.annotations import Annotator
 from ..recordings.channels import CHANNEL_DTYPE, channels_of
 from ..recordings.cutouts import SignalReader
-from ..recordings.files import errors_naming, is_same_file, require_writable
+from ..recordings.files import is_same_file, require_writable
 from ..recordings.passes import Step, Warn
 from ..recordings.rows import (
     LISTED_SIGNALS,
@@ -29,9 +29,10 @@ from ..recordings.rows import (
 from ..recordings.scan import Scan
 from .chunk_table import ChunkTable
 from .cutout_folder import CutoutFolder
-from .messages import WrongCall
+from .messages import WrongCall, tell, text_of
 from .quantities import number
 from .records import Csv, JsonLines, NumberCsv
+from .row_file import RowFile
 from .signal_table import channel_table, limits, signal_table
 
 _PLOT_ENDINGS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -72,9 +73,7 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="which frequencies are in use, and how much (default: as the table)",
     )
-    group.add_argument(
-        "--plot", type=Path, metavar="FILE", help=f"draw it: {', '.join(_PLOT_ENDINGS)}"
-    )
+    group.add_argument("--plot", metavar="FILE", help=f"draw it: {', '.join(_PLOT_ENDINGS)}")
     group.add_argument(
         "--max-signals",
         type=number,
@@ -86,15 +85,17 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-@contextmanager
-def _written(path: str) -> Iterator[TextIO]:
-    out = Path(path).open("w", encoding="utf-8")  # noqa: SIM115
-    try:
-        yield out
-    finally:
-        # It tries again to write what a full disk has refused.
-        with errors_naming(path):
-            out.close()
+def expand_paths(arguments: argparse.Namespace) -> None:
+    """A shell leaves the ~ of --csv=~/a.csv alone, and Path drops the / of a folder's name."""
+    for flag in ("csv", "jsonl", "sigmf", "extract", "tracks", "spectrum", "channels", "plot"):
+        if path := getattr(arguments, flag):
+            if flag != "extract" and path.rpartition("/")[2] in ("", ".", ".."):
+                raise ValueError(
+                    f"{path} cannot be written: --{flag} needs a file, not a folder"
+                )
+            setattr(arguments, flag, os.path.expanduser(path))  # noqa: PTH111
+    if arguments.plot is not None:
+        arguments.plot = Path(arguments.plot)
 
 
 class Outputs:
@@ -138,6 +139,8 @@ class Outputs:
         self._csv: Csv | None = None
         self._numbers: dict[str, NumberCsv] = {}
         self._chunk_writers: list[JsonLines | ChunkTable] = []
+        self._files = ExitStack()
+        self._failures: list[Exception] = []
 
     @property
     def prints_as_it_goes(self) -> bool:
@@ -181,25 +184,47 @@ class Outputs:
             if is_same_file(paths[one], paths[other]) and not paths[one].is_char_device():
                 raise WrongCall(f"{one} and {other} name the same file, {paths[one]}")
 
-    def begin(self, scan: Scan, sparsity: int, files: ExitStack) -> None:
-        def opened(path: str) -> TextIO:
-            if path == "-":
-                return sys.stdout
-            return files.enter_context(_written(path))
+    @contextmanager
+    def completed(self, scan: Scan) -> Iterator[None]:
+        """An output that fails stops the scan, and raises once the others are complete."""
+        self._stop_scan = scan.stop
+        usual = os_signal.signal(os_signal.SIGPIPE, os_signal.SIG_IGN)
+        try:
+            with self._files:
+                yield
+        finally:
+            os_signal.signal(os_signal.SIGPIPE, usual)
+        # A closed pipe is not worth a message, and so must not hide another failure.
+        self._failures.sort(key=lambda failure: isinstance(failure, BrokenPipeError))
+        for failure in self._failures[1:]:
+            if not isinstance(failure, BrokenPipeError):
+                tell("error", text_of(failure))
+        if self._failures:
+            raise self._failures[0]
 
+    def _fail(self, failure: Exception) -> None:
+        self._failures.append(failure)
+        self._stop_scan()
+
+    def _opened(self, path: str) -> RowFile:
+        return self._files.enter_context(closing(RowFile(path, self._fail)))
+
+    def begin(self, scan: Scan, sparsity: int) -> None:
         arguments = self._arguments
         if arguments.csv is not None:
-            self._csv = Csv(opened(arguments.csv))
+            self._csv = Csv(self._opened(arguments.csv))
         if arguments.jsonl is not None:
-            self._chunk_writers.append(JsonLines(opened(arguments.jsonl)))
+            self._chunk_writers.append(JsonLines(self._opened(arguments.jsonl)))
         for flag, columns in _NUMBER_COLUMNS.items():
             if flag in self._paths:
-                self._numbers[flag] = NumberCsv(opened(self._paths[flag]), columns)
+                self._numbers[flag] = NumberCsv(self._opened(self._paths[flag]), columns)
         if self._folder:
             self._folder.begin()
+        if self._has_table:
+            self._table = self._opened("-")
         if arguments.per_chunk:
             table = ChunkTable(
-                scan.chunk_coverage.fft_size, self._recording.sample_rate, sparsity
+                self._table, scan.chunk_coverage.fft_size, self._recording.sample_rate, sparsity
             )
             table.begin()
             self._chunk_writers.append(table)
@@ -213,19 +238,7 @@ class Outputs:
         for signal in strongest(step.signals, 0):
             if self._csv:
                 self._csv.write(signal)
-            track = step.tracks[signal.id]
-            if (
-                "--tracks" in self._numbers
-                or self._arguments.follow
-                or self._is_curved(signal, track)
-            ):
-                track = reader.fine_track(signal, track)
-            if self._arguments.plot:
-                self._tracks[signal.id] = track
-            if tracks := self._numbers.get("--tracks"):
-                tracks.write((signal.id, *point) for point in track.tolist())
-            if self._folder:
-                self._folder.write(reader, signal, track, warn)
+            self._write_own_samples(reader, signal, step.tracks[signal.id], warn)
         self.signal_count += len(step.signals)
         if self._keeps_signals:
             self._signals += step.signals
@@ -237,35 +250,74 @@ class Outputs:
 
         return moves(signal, track)
 
+    def _write_own_samples(
+        self, reader: SignalReader, signal: Signal, track: Track, warn: Warn
+    ) -> None:
+        """Its track and its cutout, which read the recording again."""
+        try:
+            if (
+                "--tracks" in self._numbers
+                or self._arguments.follow
+                or self._is_curved(signal, track)
+            ):
+                track = reader.fine_track(signal, track)
+            if self._folder:
+                self._folder.write(reader, signal, track, warn)
+        except RuntimeError as error:
+            warn(
+                f"signal {signal.id} cannot be read again from {self._recording.name}: {error}"
+            )
+        except OSError as error:
+            self._folder = None
+            self._fail(error)
+        if self._arguments.plot:
+            self._tracks[signal.id] = track
+        if tracks := self._numbers.get("--tracks"):
+            tracks.write((signal.id, *point) for point in track.tolist())
+
     def end(self, scan: Scan) -> None:
-        """The table comes last, so that a closed pipe costs no file, and comes regardless."""
+        """What is quick comes first, should a kill follow. Standard output can wait longest."""
         most = self._arguments.max_signals
         most = LISTED_SIGNALS if most is None else most
         counted = self._signals if self._arguments.channels is not None else []
         channels = channels_of(counted, scan.parts, scan.coverage, self._recording.is_real)
+
+        def write_totals(to_standard_output: bool) -> None:
+            for flag, out in self._numbers.items():
+                if flag != "--tracks" and (self._paths[flag] == "-") == to_standard_output:
+                    out.write((scan.spectrum() if flag == "--spectrum" else channels).tolist())
+
+        write_totals(to_standard_output=False)
         try:
             if self._annotator:
-                self._annotator.write(self._signals, scan.coverage)
+                with self._attempt():
+                    self._annotator.write(self._signals, scan.coverage)
             if scan.waterfall:
                 from ..recordings import plot
 
-                listed = strongest(self._signals, most)
-                figure = plot.draw(
-                    self._recording, scan.coverage, scan.waterfall, listed, self._tracks
-                )
-                plot.save(figure, self._arguments.plot)
+                with self._attempt():
+                    listed = strongest(self._signals, most)
+                    figure = plot.draw(
+                        self._recording, scan.coverage, scan.waterfall, listed, self._tracks
+                    )
+                    plot.save(figure, self._arguments.plot)
         finally:
-            # What has standard output comes after the files.
-            for flag in sorted(self._numbers, key=lambda flag: self._paths[flag] == "-"):
-                if flag != "--tracks":
-                    rows = scan.spectrum() if flag == "--spectrum" else channels
-                    self._numbers[flag].write(rows.tolist())
+            write_totals(to_standard_output=True)
             has_rate = self._recording.sample_rate is not None
             if self._lists_signals:
-                print(signal_table(self._signals, most, scan.coverage, has_rate))
+                self._table.write(
+                    signal_table(self._signals, most, scan.coverage, has_rate) + "\n"
+                )
             if self._lists_channels:
-                print(channel_table(channels, scan.coverage, has_rate))
+                self._table.write(channel_table(channels, scan.coverage, has_rate) + "\n")
             if self._has_table:
                 names_plan = self._arguments.per_chunk
                 coverage = scan.chunk_coverage if names_plan else scan.coverage
-                print(f"\n{limits(coverage, has_rate, names_plan)}", flush=True)
+                self._table.write(f"\n{limits(coverage, has_rate, names_plan)}\n")
+
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            self._fail(error)

@@ -6,14 +6,14 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
 from .. import Spectrum
-from ..recordings.files import errors_naming
 from ..recordings.rows import Signal
 from ..sparsefft_python import csv_header, csv_row
+from .row_file import RowFile
 
 
 def _plain(value: Any) -> Any:
@@ -30,40 +30,33 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, tuple) or math.isfinite(value) else None
 
 
-def _write_line(out: TextIO, line: str) -> None:
-    """At once and whole, so that a run which is cut short leaves a readable file."""
-    with errors_naming(out.name):
-        out.write(line)
-        out.flush()
-
-
 class JsonLines:
-    def __init__(self, out: TextIO) -> None:
+    def __init__(self, out: RowFile) -> None:
         self._out = out
 
     def write(self, spectrum: Spectrum) -> None:
         fields = dict(vars(spectrum))
         fields["phases"] = np.angle(fields.pop("amplitudes"))
         record = {key: _plain(value) for key, value in fields.items() if value is not None}
-        _write_line(self._out, json.dumps(record, separators=(",", ":")) + "\n")
+        self._out.write(json.dumps(record, separators=(",", ":")) + "\n")
 
 
 class Csv:
-    def __init__(self, out: TextIO) -> None:
+    def __init__(self, out: RowFile) -> None:
         self._out = out
-        _write_line(out, csv_header())
+        out.write(csv_header())
 
     def write(self, signal: Signal) -> None:
-        _write_line(self._out, csv_row(signal))
+        self._out.write(csv_row(signal))
 
 
 class NumberCsv:
     """Rows of numbers, with the digits of the signals' CSV: levels have two decimals."""
 
-    def __init__(self, out: TextIO, columns: Sequence[str]) -> None:
+    def __init__(self, out: RowFile, columns: Sequence[str]) -> None:
         self._out = out
         self._row = ",".join("{:.2f}" if one.endswith("_db") else "{:.13g}" for one in columns)
-        _write_line(out, ",".join(columns) + "\n")
+        out.write(",".join(columns) + "\n")
 
     def write(self, rows: Iterable[Sequence[float]]) -> None:
-        _write_line(self._out, "".join(self._row.format(*row) + "\n" for row in rows))
+        self._out.write("".join(self._row.format(*row) + "\n" for row in rows))

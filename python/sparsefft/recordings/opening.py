@@ -54,7 +54,8 @@ def open_recording(
 
     with ExitStack() as resources:
         if isinstance(path, str | os.PathLike):
-            data_path, file, layout = _open(os.fspath(path), format, resources)
+            name = os.path.expanduser(path)  # noqa: PTH111
+            data_path, file, layout = _open(name, format, resources)
             parts = _wanted_parts(layout, channel, data_path)
             encoding = layout.sample_format.encoding(
                 layout.channels,

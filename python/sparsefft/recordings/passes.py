@@ -9,6 +9,8 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +31,7 @@ from .errors import OptionError
 from .recording import Capture, Recording
 from .rows import SPECTRUM_DTYPE, Signal, Track
 from .settings import Settings
-from .sources import Held
+from .sources import Held, Source
 
 # A smaller share of a chunk is not worth a warning, or a chunk of its own.
 _NOTABLE_TAIL_SHARE = 0.05
@@ -48,6 +50,14 @@ def start_engine(config: MultiGPUConfig) -> MultiGPUSparseFFT:
     except ValueError as error:
         raise OptionError(str(error)) from error
     return engine
+
+
+def _what_is_left(source: Source, first: int, count: int) -> NDArray[Any]:
+    """Nothing of a file that has shrunk, which the scan notices and tells by itself."""
+    try:
+        return source.read(first, count)
+    except RuntimeError:
+        return np.empty(0, source.dtype)
 
 
 @dataclass
@@ -96,6 +106,7 @@ class Pass(ABC):
     ) -> None:
         self.coverage = Coverage(recording.sample_rate or 1.0)
         self.tells_of_nan = True
+        self.can_read_again = True
         self._recording, self._config, self._settings = recording, config, settings
         self._warn = warn
         self._engines: dict[int, MultiGPUSparseFFT] = {}
@@ -147,7 +158,7 @@ class Pass(ABC):
         self._take(self._scan.drain(), step)
         left = position - max(self._reported_until, self._part.first)
         if takes_tail and position - self._part.first >= self._size:
-            if left > _ANALYSED_TAIL_SHARE * self._size:
+            if left > _ANALYSED_TAIL_SHARE * self._size and self.can_read_again:
                 last = self._recording.source.held(position - self._size, self._size)
                 self._take(self._scan.add_last_chunk(*last), step)
             left = 0
@@ -192,7 +203,7 @@ class SignalPass(Pass):
             skips=min_burst is not None,
         )
         if skippable is not None:
-            self._scan.look_back_with(self._recording.source.read)
+            self._scan.look_back_with(partial(_what_is_left, self._recording.source))
         part.fft_size = fft_size
         part.shortest_burst = self._detector.shortest_burst() or self._scan.plan().min_burst
 

@@ -7,7 +7,7 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from io import FileIO
 from typing import Any
@@ -35,8 +35,11 @@ class Revisit:
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._seen = _glance(recording.source)
         self._file: FileIO | None = None
+        self._seen = None
+        # A file that has shrunk during the scan counts as changed.
+        with suppress(RuntimeError):
+            self._seen = _glance(recording.source)
         if recording.path and isinstance(recording.source, FileSource):
             self._path = recording.path.absolute()
             self._file = FileIO(os.dup(recording.source.descriptor))

@@ -3,7 +3,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ from .errors import OptionError
 from .passes import ChunkPass, Part, Pass, SignalPass, Step, Warn
 from .recording import Recording
 from .settings import Settings
-from .sources import PipeSource
+from .sources import FileSource, PipeSource
 from .waterfall import Waterfall
 
 # Between two looks at whether to stop.
@@ -43,6 +45,8 @@ class Scan:
         # The samples to go through. None for a pipe that goes on.
         self.length: int | None = None
         self.is_stopped = False
+        # The file has shrunk or failed, and the scan has ended where it could read no more.
+        self.is_cut_short = False
 
         self._source = recording.source
         self._config = config
@@ -93,7 +97,7 @@ class Scan:
     def steps(self) -> Iterator[Step]:
         for part in self.parts:
             yield from self._steps_in(part)
-            if self.is_stopped:
+            if self.is_stopped or self.is_cut_short:
                 return
         if isinstance(self._source, PipeSource) and self._source.ends_in_a_sample:
             self._warn(f"{self.recording.name} ends with part of a sample, which is ignored")
@@ -180,15 +184,56 @@ class Scan:
             )
             if count == 0 and source.has_ended:
                 break
-            step, samples = Step(count), source.held(position, count)
-            for one in self._passes:
-                one.feed(samples, count, step)
-            position += count
-            if self.waterfall:
-                self.waterfall.extend(part.capture, part.first, position)
+            step = Step(self._readable(position, count))
+            if step.samples < count:
+                self._cut_short(part, position + step.samples)
+            with self._ended_by_a_lost_file(part, position, step.samples):
+                samples = source.held(position, step.samples)
+                for one in self._passes:
+                    one.feed(samples, step.samples, step)
+                if self.waterfall:
+                    self.waterfall.extend(part.capture, part.first, position + step.samples)
+                position += step.samples
             yield step
 
         step = Step()
+        if not self.is_cut_short and not self._readable(position - 1, 1):
+            self._cut_short(part, position)
         for one in self._passes:
+            one.can_read_again = not self.is_cut_short
             one.end(position, step)
         yield step
+
+    def _readable(self, first: int, count: int) -> int:
+        """How many of these samples are still there. A recorder may have truncated its file."""
+
+        def is_gone(offset: int) -> bool:
+            try:
+                self._source.read(first + offset, 1)
+            except RuntimeError:
+                return True
+            return False
+
+        if count and isinstance(self._source, FileSource) and is_gone(count - 1):
+            return bisect_left(range(count), True, key=is_gone)
+        return count
+
+    @contextmanager
+    def _ended_by_a_lost_file(self, part: Part, first: int, count: int) -> Iterator[None]:
+        """For a file that shrinks while these samples are read."""
+        try:
+            yield
+        except RuntimeError:
+            if self._readable(first, count) == count:
+                raise
+            self._cut_short(part, first)
+
+    def _cut_short(self, part: Part, end: int) -> None:
+        part.end = end
+        if not self.is_cut_short:
+            self.is_cut_short = True
+            rate = self.recording.sample_rate
+            self._warn(
+                f"{self.recording.name} has shrunk, or can no longer be read: the scan ends "
+                + (f"at {end / rate:g} s" if rate else f"at sample {end}")
+            )
