@@ -80,6 +80,10 @@ private:
     {
         for (const LogRecord& record : records) {
             d_writer->add(record);
+            // Behind a fast source, one gathering can take in any number of messages.
+            if (d_writer->has_backlog() && Clock::now() >= d_rested_at) {
+                flush();
+            }
         }
         if ((has_other_news || !records.empty()) && !d_is_gathering) {
             gather_until(d_rested_at);
@@ -113,8 +117,11 @@ private:
                           : end;
         if (d_writer->lost_records > 0) {
             problem += problem.empty() ? "" : ", and ";
-            problem += "records are lost: at most 64 MiB wait for the disk, or fit in a "
-                       "SigMF file";
+            problem += d_writer->rewrites()
+                           ? "records are lost: a SigMF log holds at most 64 MiB, and "
+                             "CSV and JSON Lines have no limit"
+                           : "records are lost: more than 64 MiB came while the file "
+                             "could not be written";
         }
 
         const std::lock_guard lock(d_error_mutex);

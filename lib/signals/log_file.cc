@@ -4,12 +4,18 @@
 #include "core/message.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
 #include <system_error>
 #include <utility>
 
@@ -34,10 +40,41 @@ int write_all(int descriptor, std::string_view text)
     return 0;
 }
 
+// As a shell reads it. A user who is not known stays as written.
+std::string with_home(const std::string& path)
+{
+    if (path.rfind('~', 0) != 0) {
+        return path;
+    }
+    const std::size_t slash = std::min(path.find('/'), path.size());
+    const std::string user = path.substr(1, slash - 1);
+    if (const char* home = secure_getenv("HOME"); user.empty() && home != nullptr) {
+        return home + path.substr(slash);
+    }
+    passwd entry{};
+    passwd* found = nullptr;
+    std::array<char, 4096> room{};
+    if (user.empty()) {
+        getpwuid_r(getuid(), &entry, room.data(), room.size(), &found);
+    } else {
+        getpwnam_r(user.c_str(), &entry, room.data(), room.size(), &found);
+    }
+    return found != nullptr ? found->pw_dir + path.substr(slash) : path;
+}
+
+// A larger file is taken to hold something, and is not read.
+constexpr off_t most_blank_bytes = 1 << 20;
+
+std::string text_of(const std::string& path)
+{
+    std::ifstream file(path, std::ios::binary);
+    return { std::istreambuf_iterator<char>(file), {} };
+}
+
 } // namespace
 
-WholeFile::WholeFile(std::string path, bool overwrite)
-    : d_path(std::move(path)),
+WholeFile::WholeFile(const std::string& path, bool overwrite, const IsBlank& is_blank)
+    : d_path(with_home(path)),
       d_descriptor(open(d_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666))
 {
     if (d_descriptor < 0) {
@@ -50,7 +87,8 @@ WholeFile::WholeFile(std::string path, bool overwrite)
         if (!d_is_regular) {
             return;
         }
-        require(overwrite || status.st_size == 0,
+        require(overwrite || status.st_size == 0 ||
+                    (status.st_size <= most_blank_bytes && is_blank(text_of(d_path))),
                 "path (",
                 d_path,
                 ") exists: choose another, or set overwrite");
@@ -89,6 +127,8 @@ void WholeFile::replace(std::string_view text)
     }
     struct stat status {
     };
+    // The lock goes with the file. Some file systems have none.
+    flock(descriptor, LOCK_EX | LOCK_NB);
     int error = write_all(descriptor, text);
     if (error == 0 &&
         (fstat(d_descriptor, &status) != 0 || fchmod(descriptor, status.st_mode) != 0 ||

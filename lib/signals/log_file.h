@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -11,10 +12,13 @@ namespace gr::sparsefft {
 class WholeFile
 {
 public:
+    // Says whether a file's text is that of a log without records.
+    using IsBlank = std::function<bool(const std::string&)>;
+
     // Throws std::invalid_argument if the file has content and may not be overwritten, or
-    // if another has it open. An empty one is no loss, and a flowgraph that failed leaves
-    // one.
-    WholeFile(std::string path, bool overwrite);
+    // if another has it open. An empty or blank one is no loss, and a flowgraph that
+    // failed or found nothing leaves one. The path may begin with ~ or ~user.
+    WholeFile(const std::string& path, bool overwrite, const IsBlank& is_blank);
     WholeFile(const WholeFile&) = delete;
     WholeFile& operator=(const WholeFile&) = delete;
     ~WholeFile();

@@ -17,7 +17,11 @@ class RowWriter : public LogWriter
 {
 public:
     RowWriter(const LogFile& file, bool is_csv)
-        : d_file(file.path, file.overwrite), d_is_csv(is_csv)
+        : d_file(
+              file.path,
+              file.overwrite,
+              [](const std::string& text) { return text == csv_header(Columns::log); }),
+          d_is_csv(is_csv)
     {
         if (is_csv) {
             d_waiting = csv_header(Columns::log);
@@ -39,7 +43,12 @@ public:
         d_waiting.clear();
     }
 
+    bool has_backlog() const override { return d_waiting.size() >= block_bytes; }
+
 private:
+    // A larger write is no faster.
+    static constexpr std::size_t block_bytes = std::size_t{ 1 } << 18U;
+
     WholeFile d_file;
     bool d_is_csv;
     std::string d_waiting;

@@ -25,6 +25,8 @@ public:
     virtual void flush() = 0;
     // Whether a flush takes longer as the file grows.
     virtual bool rewrites() const { return false; }
+    // Whether so much waits that it should be written before more is added.
+    virtual bool has_backlog() const { return false; }
 
     // Those that found no room to wait in.
     std::size_t lost_records = 0;

@@ -26,6 +26,21 @@ std::string checked_datatype(const std::string& datatype)
     return datatype;
 }
 
+// One that a logger wrote, and that has no annotation, and nothing that a user has added.
+bool is_blank(const std::string& text)
+{
+    const auto document = nlohmann::json::parse(text, nullptr, false);
+    if (!document.is_object() || document.size() != 3 || !document.contains("captures") ||
+        !document.contains("annotations") || !document["annotations"].empty() ||
+        !document.contains("global")) {
+        return false;
+    }
+    const auto& fields = document["global"];
+    return fields.contains("core:recorder") &&
+           fields["core:recorder"] == "gr-sparsefft" &&
+           fields.size() == 3 + fields.count("core:sample_rate");
+}
+
 // The file is one JSON value with sorted annotations, so each flush replaces it whole.
 class SigmfWriter : public LogWriter
 {
@@ -34,7 +49,7 @@ public:
         : d_global{ { "core:datatype", checked_datatype(file.datatype) },
                     { "core:version", "1.0.0" },
                     { "core:recorder", "gr-sparsefft" } },
-          d_file(file.path, file.overwrite)
+          d_file(file.path, file.overwrite, is_blank)
     {
         require(d_file.is_regular(),
                 "path (",

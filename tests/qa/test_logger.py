@@ -251,3 +251,36 @@ def test_old_withdrawn_and_unmeasured_events_are_logged(tmp_path, ending):
     else:
         assert [row["event"] for row in rows[3:]] == ["ended", "withdrawn", "ended"]
         assert [row["drift"] in ("", None) for row in rows[3:]] == [False, True, True]
+
+
+def test_a_backlog_of_more_than_may_wait_in_memory_loses_no_record(tmp_path):
+    logger, count = sparsefft.logger(path := tmp_path / "log.jsonl"), 300
+    message = spectrum(0, [(1.234567e5 + line, -20) for line in range(1000)])
+    outputs_for(logger, [message] * count)
+    assert logger.error() == ""
+    assert path.stat().st_size > 65 << 20
+    assert path.read_bytes().count(b"\n") == 1000 * count
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_only_a_log_with_records_blocks_the_next_run(tmp_path, ending):
+    path = tmp_path / f"log{ending}"
+    for messages in ([], [spectrum(0)], [spectrum(0, [(0, 0)])]):
+        logger = sparsefft.logger(path)
+        outputs_for(logger, messages)
+        with pytest.raises(ValueError, match=r"another logger|overwrite"):
+            sparsefft.logger(path)
+        del logger
+    with pytest.raises(ValueError, match="overwrite"):
+        sparsefft.logger(path)
+    assert len(rows_of(path)) == 1
+
+
+def test_a_path_may_begin_with_a_tilde_and_need_not_be_utf8(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    outputs_for(sparsefft.logger(b"~/caf\xe9.csv"), [spectrum(0, [(0, 0)])])
+    assert [len(rows_of(path)) for path in tmp_path.iterdir()] == [1]
+    with pytest.raises(ValueError, match=r"caf\\xe9.csv\) exists"):
+        sparsefft.logger(b"~/caf\xe9.csv")
+    with pytest.raises(RuntimeError, match=r"caf\\xe9/log.csv: No such file"):
+        sparsefft.logger(b"~/caf\xe9/log.csv")
