@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/fork.h"
+
 #include <map>
 #include <memory>
 #include <mutex>
@@ -13,10 +15,10 @@ namespace gr::sparsefft::cpu {
 template <class T, class... Arguments>
 std::shared_ptr<const T> shared(Arguments... arguments)
 {
-    static std::mutex mutex;
-    static std::map<std::tuple<Arguments...>, std::weak_ptr<const T>> entries;
-
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(process_mutex(ProcessLock::shared_tables));
+    // Never destroyed, since a thread may still be at work when the program ends.
+    static auto& entries =
+        *new std::map<std::tuple<Arguments...>, std::weak_ptr<const T>>;
     for (auto entry = entries.begin(); entry != entries.end();) {
         entry = entry->second.expired() ? entries.erase(entry) : std::next(entry);
     }

@@ -3,6 +3,7 @@
 
 #include "algorithm/planner.h"
 #include "algorithm/selection.h"
+#include "core/fork.h"
 #include "core/message.h"
 #include "core/sample_ring.h"
 #include "engine/context.h"
@@ -11,6 +12,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -22,24 +24,23 @@ namespace {
 // Samples a second. Copying them once allows little more.
 constexpr double fastest_source_rate = 1e9;
 
-} // namespace
-
 // Overlapping chunks are gathered in one of two ways, whichever holds less. Each can be
 // open from its first sample on, which suits a plan that reads little. Or one is open at
 // a time, and takes its start from a history of the last `chunk_overlap` samples.
-class ChunkStream::Impl
+class Stream
 {
 public:
-    Impl(std::shared_ptr<Context> context,
-         std::int64_t fft_size,
-         SampleType type,
-         std::function<void()> on_report)
+    Stream(std::shared_ptr<Context> context,
+           std::int64_t fft_size,
+           SampleType type,
+           std::function<void()> on_report)
         : d_context(std::move(context)),
           d_type(type),
           d_size(validated(d_context->config(), fft_size)),
           d_overlap(static_cast<std::size_t>(d_context->config().chunk_overlap)),
           d_history(d_overlap, sample_bytes(type)),
-          d_scheduler(d_context->crew(), std::move(on_report))
+          d_on_report(std::move(on_report)),
+          d_scheduler(d_context->crew(), d_on_report)
     {
         retarget(d_context->config().base_config);
         adopt_latest_plan();
@@ -47,6 +48,23 @@ public:
                max_in_flight() + most_open_chunks(d_current.deployment->plan)) {
             add_job();
         }
+    }
+
+    // One that goes on from here, on a forked child's own devices.
+    std::unique_ptr<Stream> for_child() const
+    {
+        if (in_flight() > 0 || !d_open.empty() || d_next_start != d_position) {
+            throw std::runtime_error(
+                "the process was forked while this stream held "
+                "samples: finish it first, or make one in the child");
+        }
+        auto own = std::make_unique<Stream>(
+            d_context, static_cast<std::int64_t>(d_size), d_type, d_on_report);
+        own->retarget(d_targets);
+        own->d_selection = d_selection;
+        own->d_position = own->d_next_start = d_position;
+        own->d_next_index = d_next_index;
+        return own;
     }
 
     // Takes up to `size` samples through read(index among them, count, destination).
@@ -106,6 +124,7 @@ public:
         StreamPlan planned{ std::move(deployment), std::move(storage) };
         const std::lock_guard lock(d_latest_mutex);
         std::swap(d_latest, planned);
+        d_targets = targets;
     }
 
     void select(const Selection& selection)
@@ -247,6 +266,7 @@ private:
     std::size_t d_overlap;
 
     mutable std::mutex d_latest_mutex;
+    SparseFFTConfig d_targets;
     StreamPlan d_latest;
     StreamPlan d_current;
 
@@ -262,16 +282,26 @@ private:
     // The job freed last is used first, so a slow stream keeps to a few warm buffers.
     std::vector<GatheringJob*> d_free;
     std::vector<GatheringJob*> d_open;
+    std::function<void()> d_on_report;
     // Last, so that it gives up the jobs before they go.
     Scheduler d_scheduler;
+};
+
+} // namespace
+
+class ChunkStream::Impl : PerProcess<Stream>
+{
+public:
+    using PerProcess::PerProcess;
+    Stream& own() { return get(std::mem_fn(&Stream::for_child)); }
 };
 
 ChunkStream::ChunkStream(const MultiGPUSparseFFT& engine,
                          std::int64_t fft_size,
                          SampleType type,
                          std::function<void()> on_report)
-    : d_impl(
-          std::make_unique<Impl>(engine.d_context, fft_size, type, std::move(on_report)))
+    : d_impl(std::make_unique<Impl>(std::make_unique<Stream>(
+          engine.d_context, fft_size, type, std::move(on_report))))
 {
 }
 
@@ -281,7 +311,7 @@ std::size_t ChunkStream::feed(SampleView samples)
 {
     const auto* bytes = static_cast<const std::byte*>(samples.data);
     const std::size_t width = sample_bytes(samples.type);
-    return d_impl->feed(
+    return d_impl->own().feed(
         samples.type, samples.size, [=](auto index, auto count, void* to) {
             std::memcpy(to, bytes + index * width, count * width);
         });
@@ -292,27 +322,34 @@ std::size_t ChunkStream::feed(SampleReader& reader, std::size_t first, std::size
     require(first <= reader.size() && count <= reader.size() - first,
             "the samples to feed must be among the reader's ",
             reader.size());
-    return d_impl->feed(reader.type(), count, [&](auto index, auto piece, void* to) {
-        reader.read(first + index, piece, to);
-    });
+    return d_impl->own().feed(
+        reader.type(), count, [&](auto index, auto piece, void* to) {
+            reader.read(first + index, piece, to);
+        });
 }
 
-void ChunkStream::select(const Selection& selection) { d_impl->select(selection); }
-void ChunkStream::restart() { d_impl->restart(); }
-void ChunkStream::retarget(const SparseFFTConfig& targets) { d_impl->retarget(targets); }
+void ChunkStream::select(const Selection& selection) { d_impl->own().select(selection); }
+void ChunkStream::restart() { d_impl->own().restart(); }
+void ChunkStream::retarget(const SparseFFTConfig& targets)
+{
+    d_impl->own().retarget(targets);
+}
 
 const ChunkReport* ChunkStream::front(std::chrono::microseconds timeout)
 {
-    return d_impl->front(timeout);
+    return d_impl->own().front(timeout);
 }
 
-void ChunkStream::pop() { d_impl->pop(); }
-std::size_t ChunkStream::in_flight() const { return d_impl->in_flight(); }
-std::size_t ChunkStream::max_in_flight() const { return d_impl->max_in_flight(); }
-std::uint64_t ChunkStream::position() const { return d_impl->position(); }
-std::uint64_t ChunkStream::reported_until() const { return d_impl->reported_until(); }
-std::size_t ChunkStream::useful_lead() const { return d_impl->useful_lead(); }
-PlanSummary ChunkStream::plan() const { return d_impl->plan(); }
-StreamStats ChunkStream::stats() const { return d_impl->stats(); }
+void ChunkStream::pop() { d_impl->own().pop(); }
+std::size_t ChunkStream::in_flight() const { return d_impl->own().in_flight(); }
+std::size_t ChunkStream::max_in_flight() const { return d_impl->own().max_in_flight(); }
+std::uint64_t ChunkStream::position() const { return d_impl->own().position(); }
+std::uint64_t ChunkStream::reported_until() const
+{
+    return d_impl->own().reported_until();
+}
+std::size_t ChunkStream::useful_lead() const { return d_impl->own().useful_lead(); }
+PlanSummary ChunkStream::plan() const { return d_impl->own().plan(); }
+StreamStats ChunkStream::stats() const { return d_impl->own().stats(); }
 
 } // namespace gr::sparsefft

@@ -5,8 +5,6 @@
 #include "core/message.h"
 #include "engine/self_test.h"
 
-#include <unistd.h>
-
 #include <random>
 #include <utility>
 
@@ -29,55 +27,44 @@ void validate_ratios(const MultiGPUConfig& config)
 
 Context::Context(const MultiGPUConfig& config)
     : d_config(config),
-      d_seed(config.gpu.random_seed ? *config.gpu.random_seed : std::random_device()()),
-      d_pool(DevicePool::instance()),
-      d_process(getpid())
+      d_seed(config.gpu.random_seed ? *config.gpu.random_seed : std::random_device()())
 {
     validate(config);
     validate_ratios(config);
 }
 
-Context::~Context()
+Context::Selected::~Selected()
 {
-    if (d_crew) {
-        d_pool->release(d_crew->selected());
+    if (crew) {
+        pool->release(crew->selected());
     }
 }
 
-void Context::follow_fork()
+Context::Selected& Context::selected()
 {
-    if (const pid_t process = getpid(); std::exchange(d_process, process) != process) {
-        d_inherited.push_back(std::exchange(d_pool, DevicePool::instance()));
-        d_crew.reset();
-        d_gpu_crews.clear();
-    }
+    return d_selected.get([](Selected&) { return std::make_unique<Selected>(); });
 }
 
-std::shared_ptr<DevicePool> Context::pool()
-{
-    const std::lock_guard lock(d_mutex);
-    follow_fork();
-    return d_pool;
-}
+std::shared_ptr<DevicePool> Context::pool() { return selected().pool; }
 
 std::shared_ptr<const Crew> Context::crew()
 {
-    const std::lock_guard lock(d_mutex);
-    follow_fork();
-    if (!d_crew) {
-        const Devices selected = d_pool->select(d_config);
+    Selected& own = selected();
+    const std::lock_guard lock(own.mutex);
+    if (!own.crew) {
+        const Devices devices = own.pool->select(d_config);
         try {
-            d_crew = std::make_shared<Crew>(d_config,
-                                            selected,
-                                            d_pool->spare_cores(d_config, selected),
-                                            d_history,
-                                            self_test);
+            own.crew = std::make_shared<Crew>(d_config,
+                                              devices,
+                                              own.pool->spare_cores(d_config, devices),
+                                              own.history,
+                                              self_test);
         } catch (...) {
-            d_pool->release(selected);
+            own.pool->release(devices);
             throw;
         }
     }
-    return d_crew;
+    return own.crew;
 }
 
 std::shared_ptr<const Crew> Context::crew_of_gpu(int device_id)
@@ -88,8 +75,9 @@ std::shared_ptr<const Crew> Context::crew_of_gpu(int device_id)
             whole->self_test(member);
         }
     }
-    const std::lock_guard lock(d_mutex);
-    if (const auto known = d_gpu_crews.find(device_id); known != d_gpu_crews.end()) {
+    Selected& own = selected();
+    const std::lock_guard lock(own.mutex);
+    if (const auto known = own.gpu_crews.find(device_id); known != own.gpu_crews.end()) {
         return known->second;
     }
     std::string ids;
@@ -101,8 +89,8 @@ std::shared_ptr<const Crew> Context::crew_of_gpu(int device_id)
             MultiGPUConfig alone = d_config;
             alone.distribution = Distribution::equal;
             alone.manual_ratios.clear();
-            return d_gpu_crews[device_id] = std::make_shared<Crew>(
-                       alone, Devices{ device }, Devices{}, d_history);
+            return own.gpu_crews[device_id] = std::make_shared<Crew>(
+                       alone, Devices{ device }, Devices{}, own.history);
         }
         ids += message(ids.empty() ? "" : ", ", device->identity().device_id);
     }

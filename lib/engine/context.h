@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/fork.h"
 #include "engine/device_pool.h"
 #include "schedule/crew.h"
 #include "schedule/deployment.h"
 
 #include <gnuradio/sparsefft/engine/config.h>
-
-#include <sys/types.h>
 
 #include <cstdint>
 #include <map>
@@ -21,11 +20,10 @@ class Context
 {
 public:
     explicit Context(const MultiGPUConfig& config);
-    ~Context();
 
     const MultiGPUConfig& config() const { return d_config; }
     std::shared_ptr<DevicePool> pool();
-    PerformanceHistory& history() { return *d_history; }
+    PerformanceHistory& history() { return *selected().history; }
 
     // Selects the devices on the first call, and again in a forked child.
     std::shared_ptr<const Crew> crew();
@@ -38,19 +36,22 @@ public:
     std::shared_ptr<Deployment> deploy(const Plan& plan);
 
 private:
-    void follow_fork();
+    // A forked child selects anew.
+    struct Selected {
+        ~Selected();
+
+        std::shared_ptr<DevicePool> pool = DevicePool::instance();
+        std::shared_ptr<PerformanceHistory> history =
+            std::make_shared<PerformanceHistory>();
+        std::mutex mutex;
+        std::shared_ptr<const Crew> crew;
+        std::map<int, std::shared_ptr<const Crew>> gpu_crews;
+    };
+    Selected& selected();
 
     MultiGPUConfig d_config;
     std::uint64_t d_seed;
-    std::shared_ptr<DevicePool> d_pool;
-    std::shared_ptr<PerformanceHistory> d_history =
-        std::make_shared<PerformanceHistory>();
-    std::mutex d_mutex;
-    std::shared_ptr<const Crew> d_crew;
-    std::map<int, std::shared_ptr<const Crew>> d_gpu_crews;
-    pid_t d_process;
-    // The parent's pools. Their threads are gone, and would be waited for in vain.
-    std::vector<std::shared_ptr<DevicePool>> d_inherited;
+    PerProcess<Selected> d_selected{ std::make_unique<Selected>() };
 };
 
 } // namespace gr::sparsefft

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "engine/device_pool.h"
 
+#include "core/fork.h"
 #include "core/message.h"
 #include "engine/gpu_plugin.h"
 #include "engine/self_test.h"
@@ -9,8 +10,6 @@
 #ifdef SPARSEFFT_WITH_CPU
 #include "cpu/cpu_device.h"
 #endif
-
-#include <unistd.h>
 
 #include <algorithm>
 #include <iterator>
@@ -68,17 +67,17 @@ std::vector<GPUDeviceInfo> describe(const Devices& devices)
 
 std::shared_ptr<DevicePool> DevicePool::instance()
 {
-    static std::mutex mutex;
-    static std::weak_ptr<DevicePool> current;
+    const std::lock_guard lock(process_mutex(ProcessLock::device_pool));
+    // Never destroyed, since a thread may still be at work when the program ends.
+    static auto& current = *new std::weak_ptr<DevicePool>;
     // A forked child inherits the pool without its threads, and needs its own.
-    static pid_t owner = 0;
+    static unsigned owner = 0;
 
-    const std::lock_guard lock(mutex);
     auto pool = current.lock();
-    if (!pool || owner != getpid()) {
+    if (!pool || owner != fork_depth()) {
         pool = std::make_shared<DevicePool>(find_cores());
         current = pool;
-        owner = getpid();
+        owner = fork_depth();
     }
     return pool;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "engine/gpu_plugin.h"
 
+#include "core/fork.h"
 #include "core/message.h"
 
 #include <dlfcn.h>
@@ -31,12 +32,11 @@ std::string own_plugin()
 const std::string installed_plugin = own_plugin();
 
 // By id. A GPU that has been set aside stays so after the last engine has gone.
-std::mutex known_mutex;
 std::map<int, std::shared_ptr<const Health>> known_healths;
 
 void recall_healths(const Devices& gpus)
 {
-    const std::lock_guard lock(known_mutex);
+    const std::lock_guard lock(process_mutex(ProcessLock::gpu_healths));
     for (const auto& gpu : gpus) {
         auto& known = known_healths[gpu->identity().device_id];
         if (known) {
@@ -66,7 +66,7 @@ GpuDiscovery load(const std::string& path)
 void set_gpu_plugin(const std::string& path)
 {
     chosen_plugin() = path;
-    const std::lock_guard lock(known_mutex);
+    const std::lock_guard lock(process_mutex(ProcessLock::gpu_healths));
     known_healths.clear();
 }
 

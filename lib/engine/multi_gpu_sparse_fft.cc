@@ -9,13 +9,21 @@ namespace gr::sparsefft {
 
 MultiGPUSparseFFT::MultiGPUSparseFFT(const MultiGPUConfig& config)
     : d_context(std::make_shared<Context>(config)),
-      d_transformer(std::make_unique<Transformer>(d_context))
+      d_transformer(std::make_unique<PerProcess<Transformer>>(
+          std::make_unique<Transformer>(d_context)))
 {
 }
 
 MultiGPUSparseFFT::MultiGPUSparseFFT(MultiGPUSparseFFT&&) noexcept = default;
 MultiGPUSparseFFT& MultiGPUSparseFFT::operator=(MultiGPUSparseFFT&&) noexcept = default;
 MultiGPUSparseFFT::~MultiGPUSparseFFT() = default;
+
+Transformer& MultiGPUSparseFFT::transformer()
+{
+    return d_transformer->get([this](const Transformer& parents) {
+        return std::make_unique<Transformer>(d_context, parents.next_chunk());
+    });
+}
 
 const MultiGPUConfig& MultiGPUSparseFFT::config() const { return d_context->config(); }
 
@@ -58,20 +66,20 @@ SparseFFTResult MultiGPUSparseFFT::sparse_fft(SampleView samples)
 
 void MultiGPUSparseFFT::sparse_fft(SampleView samples, SparseFFTResult& result)
 {
-    d_transformer->transform(samples, result);
+    transformer().transform(samples, result);
 }
 
 SparseFFTResult MultiGPUSparseFFT::sparse_fft(SampleReader& reader)
 {
     SparseFFTResult result;
-    d_transformer->transform_read(reader, result);
+    transformer().transform_read(reader, result);
     return result;
 }
 
 std::vector<SparseFFTResult> MultiGPUSparseFFT::sparse_fft_batch(SampleView rows,
                                                                  std::size_t row_size)
 {
-    return d_transformer->transform_rows(rows, row_size);
+    return sparse_fft_batch(rows, row_size, [] {});
 }
 
 SparseFFTResult MultiGPUSparseFFT::sparse_fft(GpuSamples samples)
@@ -83,13 +91,25 @@ SparseFFTResult MultiGPUSparseFFT::sparse_fft(GpuSamples samples)
 
 void MultiGPUSparseFFT::sparse_fft(GpuSamples samples, SparseFFTResult& result)
 {
-    d_transformer->transform(samples, result);
+    transformer().transform(samples, result);
 }
 
 std::vector<SparseFFTResult> MultiGPUSparseFFT::sparse_fft_batch(GpuSamples rows,
                                                                  std::size_t row_size)
 {
-    return d_transformer->transform_rows(rows, row_size);
+    return sparse_fft_batch(rows, row_size, [] {});
+}
+
+std::vector<SparseFFTResult> MultiGPUSparseFFT::sparse_fft_batch(
+    SampleView rows, std::size_t row_size, const std::function<void()>& on_progress)
+{
+    return transformer().transform_rows(rows, row_size, on_progress);
+}
+
+std::vector<SparseFFTResult> MultiGPUSparseFFT::sparse_fft_batch(
+    GpuSamples rows, std::size_t row_size, const std::function<void()>& on_progress)
+{
+    return transformer().transform_rows(rows, row_size, on_progress);
 }
 
 } // namespace gr::sparsefft

@@ -67,7 +67,8 @@ private:
     Transformer& d_lender;
 };
 
-Transformer::Transformer(std::shared_ptr<Context> context) : d_context(std::move(context))
+Transformer::Transformer(std::shared_ptr<Context> context, std::uint64_t next_chunk)
+    : d_context(std::move(context)), d_next_chunk(next_chunk)
 {
     d_job.is_alone = true;
 }
@@ -165,8 +166,8 @@ void Transformer::transform_read(SampleReader& reader, SparseFFTResult& result)
 }
 
 template <class Samples>
-std::vector<SparseFFTResult> Transformer::transform_rows(const Samples& rows,
-                                                         std::size_t row_size)
+std::vector<SparseFFTResult> Transformer::transform_rows(
+    const Samples& rows, std::size_t row_size, const std::function<void()>& on_progress)
 {
     const SampleView view = view_of(rows);
     validate_length(view.size == 0 ? 0 : row_size);
@@ -206,15 +207,16 @@ std::vector<SparseFFTResult> Transformer::transform_rows(const Samples& rows,
             results[row] = job->task->report.result;
             scheduler.pop();
         }
+        on_progress();
     }
     return results;
 }
 
 template void Transformer::transform(const SampleView&, SparseFFTResult&);
 template void Transformer::transform(const GpuSamples&, SparseFFTResult&);
-template std::vector<SparseFFTResult> Transformer::transform_rows(const SampleView&,
-                                                                  std::size_t);
-template std::vector<SparseFFTResult> Transformer::transform_rows(const GpuSamples&,
-                                                                  std::size_t);
+template std::vector<SparseFFTResult>
+Transformer::transform_rows(const SampleView&, std::size_t, const std::function<void()>&);
+template std::vector<SparseFFTResult>
+Transformer::transform_rows(const GpuSamples&, std::size_t, const std::function<void()>&);
 
 } // namespace gr::sparsefft

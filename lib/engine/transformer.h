@@ -8,6 +8,7 @@
 
 #include <gnuradio/sparsefft/engine/samples.h>
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -19,14 +20,18 @@ namespace gr::sparsefft {
 class Transformer
 {
 public:
-    explicit Transformer(std::shared_ptr<Context> context);
+    explicit Transformer(std::shared_ptr<Context> context, std::uint64_t next_chunk = 0);
+
+    // Not while a transform can run.
+    std::uint64_t next_chunk() const { return d_next_chunk; }
 
     // `Samples` is SampleView or GpuSamples.
     template <class Samples>
     void transform(const Samples& samples, SparseFFTResult& result);
     template <class Samples>
     std::vector<SparseFFTResult> transform_rows(const Samples& rows,
-                                                std::size_t row_size);
+                                                std::size_t row_size,
+                                                const std::function<void()>& on_progress);
     void transform_read(SampleReader& reader, SparseFFTResult& result);
 
 private:
@@ -44,7 +49,7 @@ private:
     std::shared_ptr<Context> d_context;
 
     std::mutex d_mutex;
-    std::uint64_t d_next_chunk = 0;
+    std::uint64_t d_next_chunk;
     std::shared_ptr<const Crew> d_crew;
     bool d_are_samples_on_gpu = false;
     std::shared_ptr<Deployment> d_deployment;

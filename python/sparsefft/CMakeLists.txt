@@ -42,10 +42,10 @@ else()
     list(FILTER sources EXCLUDE REGEX "^(cli|recordings)/")
   endif()
 endif()
+# For what has no public header, such as the detector and the writers.
+target_include_directories(sparsefft_python PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 if(ENABLE_GNURADIO OR ENABLE_CPU)
   target_sources(sparsefft_python PRIVATE ${signals_bindings})
-  # For the detector and the writers, which have no public headers.
-  target_include_directories(sparsefft_python PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_compile_definitions(sparsefft_python PRIVATE SPARSEFFT_WITH_SIGNALS)
 endif()
 

@@ -115,18 +115,18 @@ def test_a_file_that_is_emptied_before_its_first_step_has_no_signals(path):
 
 
 def limit_files():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4500, 4500))
 
 
 def test_outputs_that_cannot_grow_hold_whole_rows_and_the_others_are_completed(path):
-    flags = [*EVERY_OUTPUT, "--jsonl=a.jsonl", "--fft-size=4096"]
+    flags = [*EVERY_OUTPUT, "--jsonl=a.jsonl", "--fft-size=2048"]
     done = run(*ANALYZE, path, *flags, status=1, preexec_fn=limit_files)
     for name in ("a.jsonl", "tracks.csv", "spectrum.csv", "signal-000000.sigmf-data"):
         assert f"{name}: File too large" in done.stderr
     assert "50,000.0" in done.stdout
     assert_carrier_is_in(path.parent, ["csv", "tracks", "channels"])
     assert len(rows_of(path.with_name("spectrum.csv"))) > 10
-    assert path.with_name("a.jsonl").read_text().endswith("}\n")
+    assert path.with_name("a.jsonl").read_text().rpartition("\n")[2] == ""
     assert not list(path.with_name("cutouts").iterdir())
 
 

@@ -15,7 +15,7 @@ auto setter(void (Block::*set)(Value),
 {
     return [=](Block& block, py::handle value) {
         const Value converted = convert(option, value);
-        const py::gil_scoped_release release;
+        const WithoutGil release;
         (block.*set)(converted);
     };
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "gil.h"
+
 #include <gnuradio/sparsefft/engine/config.h>
 #include <gnuradio/sparsefft/engine/samples.h>
 #include <gnuradio/sparsefft/signals/config.h>
@@ -51,7 +53,7 @@ template <class Type, class... Bases>
 void bind_device_getters(py::class_<Type, Bases...>& type)
 {
     // Finding the GPUs takes a while.
-    const py::call_guard<py::gil_scoped_release> without_gil;
+    const py::call_guard<WithoutGil> without_gil;
     type.def("get_devices", &Type::get_devices, without_gil)
         .def("get_selected_devices", &Type::get_selected_devices, without_gil)
         .def("get_performance_stats",

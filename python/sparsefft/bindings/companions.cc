@@ -91,6 +91,27 @@ void bind_canceller(py::module_& module, const char* name)
                   .add(type, "min_power_db", &CancellerConfig::min_power_db));
 }
 
+// A message names a file, and a name can hold any bytes.
+std::string as_utf8(const std::string& text)
+{
+    return py::bytes(text)
+        .attr("decode")("utf-8", "backslashreplace")
+        .cast<std::string>();
+}
+
+logger::sptr make_logger(const LogFile& file, const LoggerConfig& config)
+{
+    try {
+        // A named pipe opens only once it has a reader, which may be another thread.
+        const WithoutGil release;
+        return logger::make(file, config);
+    } catch (const std::invalid_argument& error) {
+        throw std::invalid_argument(as_utf8(error.what()));
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error(as_utf8(error.what()));
+    }
+}
+
 void bind_logger(py::module_& module)
 {
     BlockType<logger> type(
@@ -110,13 +131,16 @@ void bind_logger(py::module_& module)
                  file.datatype = datatype;
                  assign("format", format, file.format);
                  assign("overwrite", overwrite, file.overwrite);
-                 return logger::make(file, options.take_all(keywords));
+                 return make_logger(file, options.take_all(keywords));
              }),
              py::arg("path"),
              py::arg("format") = to_string(defaults.format),
              py::arg("overwrite") = defaults.overwrite,
              py::arg("datatype") = defaults.datatype)
-        .def("error", &logger::error, "Why the file is incomplete. Empty if it is not.");
+        .def(
+            "error",
+            [](const logger& self) { return as_utf8(self.error()); },
+            "Why the file is incomplete. Empty if it is not.");
 }
 
 } // namespace

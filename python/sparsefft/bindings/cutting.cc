@@ -79,7 +79,7 @@ void feed_array(Reader& reader, const py::array& samples, std::uint64_t first_sa
         throw py::value_error("the samples must be contiguous floats");
     }
     const SampleView view(samples.data(), static_cast<std::size_t>(samples.size()), type);
-    const py::gil_scoped_release release;
+    const WithoutGil release;
     reader.feed(view, first_sample);
 }
 

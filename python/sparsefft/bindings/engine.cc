@@ -2,6 +2,8 @@
 #include "bindings.h"
 #include "borrowed_tensor.h"
 
+#include "core/fork.h"
+
 #include <gnuradio/sparsefft/engine/chunk_stream.h>
 #include <gnuradio/sparsefft/engine/multi_gpu_sparse_fft.h>
 #include <gnuradio/sparsefft/engine/sample_file.h>
@@ -31,7 +33,7 @@ void check_dimensions(const py::ssize_t* shape,
 struct Samples {
     Samples(const py::object& input, py::ssize_t dimensions, const char* requirements)
     {
-        array = py::array(input);
+        array = py::isinstance<py::array>(input) ? input : call_numpy("asarray", input);
         type = sample_type_for(array.dtype());
         check_dimensions(array.shape(), array.ndim(), dimensions);
         // Refused here, before a conversion could take long.
@@ -42,8 +44,7 @@ struct Samples {
         using numpy = py::detail::npy_api;
         constexpr int usual = numpy::NPY_ARRAY_C_CONTIGUOUS_ | numpy::NPY_ARRAY_ALIGNED_;
         if ((array.flags() & usual) != usual || !array.dtype().is(dtype_of(type))) {
-            array = py::module_::import("numpy").attr("require")(
-                array, dtype_of(type), requirements);
+            array = call_numpy("require", array, dtype_of(type), requirements);
         }
     }
 
@@ -92,7 +93,7 @@ struct OneSignal {
         const SampleView view = samples.view();
         StridedReader reader(samples);
         const bool contiguous = (samples.array.flags() & py::array::c_style) != 0;
-        const py::gil_scoped_release release;
+        const WithoutGil release;
         return contiguous ? engine.sparse_fft(view) : engine.sparse_fft(reader);
     }
 
@@ -100,20 +101,27 @@ struct OneSignal {
     {
         check_dimensions(input.shape(), input.dimensions(), 1);
         const GpuSamples samples = input.on_gpu();
-        const py::gil_scoped_release release;
+        const WithoutGil release;
         return engine.sparse_fft(samples);
     }
 };
 
 struct Rows {
+    template <class View>
+    static std::vector<SparseFFTResult>
+    run(MultiGPUSparseFFT& engine, const View& rows, std::size_t row_size)
+    {
+        InterruptibleCall call(&engine);
+        return engine.sparse_fft_batch(rows, row_size, [&] { call.handle_signals(); });
+    }
+
     static std::vector<SparseFFTResult> on_host(MultiGPUSparseFFT& engine,
                                                 const py::object& input)
     {
         const Samples rows(input, 2, "AC");
         const SampleView view = rows.view();
         const auto row_size = static_cast<std::size_t>(rows.array.shape(1));
-        const py::gil_scoped_release release;
-        return engine.sparse_fft_batch(view, row_size);
+        return run(engine, view, row_size);
     }
 
     static std::vector<SparseFFTResult> on_gpu(MultiGPUSparseFFT& engine,
@@ -122,8 +130,7 @@ struct Rows {
         check_dimensions(input.shape(), input.dimensions(), 2);
         const GpuSamples rows = input.on_gpu();
         const auto row_size = static_cast<std::size_t>(input.shape()[1]);
-        const py::gil_scoped_release release;
-        return engine.sparse_fft_batch(rows, row_size);
+        return run(engine, rows, row_size);
     }
 };
 
@@ -135,7 +142,7 @@ py::array converted_instead(const py::object& input)
         if (py::hasattr(input, "__array__") ||
             py::hasattr(input, "__array_interface__") ||
             PyObject_CheckBuffer(input.ptr()) != 0) {
-            return { input };
+            return call_numpy("asarray", input);
         }
     } catch (const py::error_already_set& error) {
         if (!error.matches(PyExc_Exception)) {
@@ -149,6 +156,7 @@ py::array converted_instead(const py::object& input)
 template <class Transform>
 auto transform(MultiGPUSparseFFT& engine, const py::object& input)
 {
+    InterruptibleCall::refuse_reentry(&engine);
     if (py::isinstance<py::array>(input) || !py::hasattr(input, "__dlpack__")) {
         return Transform::on_host(engine, input);
     }
@@ -167,7 +175,8 @@ auto transform(MultiGPUSparseFFT& engine, const py::object& input)
     return Transform::on_host(engine, array);
 }
 
-// A ChunkStream that waits for room by itself, and hands out reports as it goes.
+// A ChunkStream that waits for room by itself, and hands out reports as it goes. Those of
+// a call that is interrupted come with the next.
 class BlockingStream
 {
 public:
@@ -183,14 +192,13 @@ public:
 
     std::vector<ChunkReport> feed(const py::object& input)
     {
-        const py::object numpy = py::module_::import("numpy");
-        const py::array given = numpy.attr("asarray")(input);
+        const py::array given = call_numpy("asarray", input);
         if (given.ndim() != 1 ||
             is_real(sample_type_for(given.dtype())) != is_real(d_type)) {
             throw py::value_error(py::str("the input must be a 1-D array of {} samples")
                                       .format(is_real(d_type) ? "real" : "complex"));
         }
-        const py::array array = numpy.attr("require")(given, dtype_of(d_type), "AC");
+        const py::array array = call_numpy("require", given, dtype_of(d_type), "AC");
         const auto* bytes = static_cast<const std::byte*>(array.data());
         const auto count = static_cast<std::size_t>(array.size());
         return feed_all(count, [&](std::size_t done) {
@@ -209,43 +217,59 @@ public:
 
     std::vector<ChunkReport> finish()
     {
-        const py::gil_scoped_release release;
-        const std::lock_guard lock(d_mutex);
+        InterruptibleCall call(this);
+        const auto turn = take_turn();
         d_stream.restart();
-        std::vector<ChunkReport> reports;
         while (d_stream.in_flight() > 0) {
-            collect(1s, reports);
+            call.handle_signals();
+            collect(report_patience);
         }
-        return reports;
+        return std::exchange(d_reports, {});
     }
 
 private:
+    // How long a slow chunk can delay Ctrl-C.
+    static constexpr std::chrono::microseconds report_patience = 100ms;
+
+    std::unique_lock<std::mutex> take_turn()
+    {
+        InterruptibleCall::refuse_reentry(this);
+        return std::unique_lock(d_mutex.get([](std::mutex& parents) {
+            if (!std::unique_lock(parents, std::try_to_lock)) {
+                throw std::runtime_error("the process was forked while a thread used "
+                                         "this stream: make one in the child");
+            }
+            return std::make_unique<std::mutex>();
+        }));
+    }
+
     // offer(done) feeds the rest of the samples, and returns how many were taken.
     template <class Offer>
     std::vector<ChunkReport> feed_all(std::size_t count, Offer offer)
     {
-        const py::gil_scoped_release release;
-        const std::lock_guard lock(d_mutex);
-        std::vector<ChunkReport> reports;
+        InterruptibleCall call(this);
+        const auto turn = take_turn();
         std::size_t done = 0;
         do {
+            call.handle_signals();
             done += offer(done);
-            collect(done < count ? 1s : 0s, reports);
+            collect(done < count ? report_patience : 0s);
         } while (done < count);
-        return reports;
+        return std::exchange(d_reports, {});
     }
 
-    void collect(std::chrono::microseconds timeout, std::vector<ChunkReport>& reports)
+    void collect(std::chrono::microseconds timeout)
     {
         for (const ChunkReport* report = d_stream.front(timeout); report != nullptr;
              report = d_stream.front()) {
-            reports.push_back(*report);
+            d_reports.push_back(*report);
             d_stream.pop();
         }
     }
 
     SampleType d_type;
-    std::mutex d_mutex;
+    PerProcess<std::mutex> d_mutex{ std::make_unique<std::mutex>() };
+    std::vector<ChunkReport> d_reports;
     ChunkStream d_stream;
 };
 
@@ -289,11 +313,11 @@ void bind_engine(py::module_& module)
              "A copy of the options.")
         .def("get_gpu_problems",
              &Engine::get_gpu_problems,
-             py::call_guard<py::gil_scoped_release>(),
+             py::call_guard<WithoutGil>(),
              "Why there is no GPU, or why one is left out.")
         .def("initialize",
              &Engine::initialize,
-             py::call_guard<py::gil_scoped_release>(),
+             py::call_guard<WithoutGil>(),
              "Finds and selects devices, unless that is done.")
         .def(
             "plan",

@@ -147,10 +147,11 @@ public:
         d_detector->look_back_with([count_of = d_read, read](std::uint64_t first,
                                                              std::size_t count,
                                                              std::complex<float>* out) {
-            const py::gil_scoped_acquire acquire;
+            const WithGil acquire;
             using Samples = py::array_t<std::complex<float>,
                                         py::array::c_style | py::array::forcecast>;
-            const auto samples = Samples((*read)(first, count));
+            const auto samples = Samples(call_numpy(
+                "ascontiguousarray", call_python(read, first, count), "complex64"));
             std::fill(std::copy_n(samples.data(),
                                   std::min<std::size_t>(samples.size(), count),
                                   out),
@@ -172,7 +173,7 @@ public:
     Reports feed(const py::object& source, std::size_t first, std::size_t count)
     {
         CountingReader reader(source, d_type, first, d_position, *d_read);
-        const py::gil_scoped_release release;
+        const WithoutGil release;
         if (d_skips) {
             feed_what_is_needed(reader, first, count);
         } else {
@@ -190,7 +191,7 @@ public:
 
     Reports drain()
     {
-        const py::gil_scoped_release release;
+        const WithoutGil release;
         collect_all();
         return std::exchange(d_reports, {});
     }
@@ -198,7 +199,7 @@ public:
     Reports add_last_chunk(const py::object& source, std::size_t first)
     {
         CountingReader reader(source, d_type, first, last_chunk_start(), *d_read);
-        const py::gil_scoped_release release;
+        const WithoutGil release;
         collect_all();
         d_origin = last_chunk_start() - d_stream.position();
         feed_engine(reader, first, d_size);
@@ -381,7 +382,7 @@ void bind_detector(py::module_& module)
             },
             py::arg("hold"),
             py::arg("min_burst"))
-        .def("finish", &Detector::finish, py::call_guard<py::gil_scoped_release>())
+        .def("finish", &Detector::finish, py::call_guard<WithoutGil>())
         .def("ended_rows", ended_rows, "Those that have ended since the last call.")
         .def(
             "total_spectrum",

@@ -30,7 +30,7 @@ py::array filled(SampleType type, std::size_t count, Fill fill)
     py::array samples(dtype_of(type), std::vector{ count });
     void* data = samples.mutable_data();
     {
-        const py::gil_scoped_release release;
+        const WithoutGil release;
         fill(data);
     }
     return samples;

@@ -7,6 +7,7 @@
 #include <gnuradio/sparsefft/engine/samples.h>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ namespace gr::sparsefft {
 
 class Context;
 class Transformer;
+template <class T>
+class PerProcess;
 
 /*!
  * \brief Finds the spectral lines and bands of signals, on the selected devices.
@@ -63,11 +66,20 @@ public:
     void sparse_fft(GpuSamples samples, SparseFFTResult& result);
     std::vector<SparseFFTResult> sparse_fft_batch(GpuSamples rows, std::size_t row_size);
 
+    //! These call `on_progress` in the caller's thread as rows finish. What it throws
+    //! ends the batch. It must not start a transform on this engine.
+    std::vector<SparseFFTResult> sparse_fft_batch(
+        SampleView rows, std::size_t row_size, const std::function<void()>& on_progress);
+    std::vector<SparseFFTResult> sparse_fft_batch(
+        GpuSamples rows, std::size_t row_size, const std::function<void()>& on_progress);
+
 private:
     friend class ChunkStream;
 
+    Transformer& transformer();
+
     std::shared_ptr<Context> d_context;
-    std::unique_ptr<Transformer> d_transformer;
+    std::unique_ptr<PerProcess<Transformer>> d_transformer;
 };
 
 } // namespace gr::sparsefft
