@@ -111,6 +111,27 @@ std::optional<Row> shape_at_full_gain(const std::vector<Block>& blocks,
                : std::nullopt;
 }
 
+// A wide signal that was seen to start is no passband, however long it goes on.
+void lower_to_known(const KnownFloor& known, Row& shape)
+{
+    if (known.hidden.empty()) {
+        return;
+    }
+    Row ratios(shape.size());
+    std::transform(
+        shape.begin(), shape.end(), known.shape.begin(), ratios.begin(), std::divides());
+    const float scale = quantile(ratios, 0.1);
+    // Where the two agree the new one is kept, or their errors would add up over time.
+    constexpr float raised = 1.5F;
+    for (const Span& span : known.hidden) {
+        for (int channel = span.first; channel < span.end; ++channel) {
+            shape[channel] = ratios[channel] > raised * scale
+                                 ? scale * known.shape[channel]
+                                 : shape[channel];
+        }
+    }
+}
+
 // Returns whether they differ.
 bool set_rough_levels(std::vector<Block>& blocks, const Leveller& leveller)
 {
@@ -196,7 +217,7 @@ void set_limits(Cells& cells)
 
 } // namespace
 
-void fit_floor(Cells& cells, bool is_audio)
+void fit_floor(Cells& cells, bool is_audio, const KnownFloor& known)
 {
     cells.level.assign(cells.rows.size(), 1);
     cells.shape.assign(cells.width, 1);
@@ -214,6 +235,7 @@ void fit_floor(Cells& cells, bool is_audio)
     if (set_rough_levels(blocks, { cells.shape, cells.sums })) {
         cells.shape = higher_of(fit(blocks), cells.shape);
     }
+    lower_to_known(known, cells.shape);
     const Leveller leveller(cells.shape, cells.sums);
     for (const Block& block : blocks) {
         leveller.set_levels(block, cells);

@@ -4,6 +4,7 @@
 #include "signals/frame_sums.h"
 
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 namespace gr::sparsefft {
@@ -127,6 +128,8 @@ struct Cells {
     double hop = 1;
     double first_cycles = 0;
     double spacing = 1;
+    // The user's limit on a silence within a message, in frames.
+    int longest_hold = std::numeric_limits<int>::max();
     // As in Framing.
     double nominal_rate = 1;
 };

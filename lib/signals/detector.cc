@@ -221,6 +221,7 @@ private:
     void feed_floats(const float* samples, std::size_t count)
     {
         d_fed += count;
+        d_windows->limit_hold(d_config.hold);
         d_windows->feed(samples, static_cast<std::int64_t>(count));
         if (sums_faint_lines()) {
             d_faint_lines->feed(samples, count);

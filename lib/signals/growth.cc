@@ -11,6 +11,7 @@ namespace {
 
 // A slow sweep takes one for every few frames.
 constexpr int most_growth_steps = 100;
+constexpr std::size_t least_keyed_gaps = 8;
 // A stretch whose duration times width is under this holds no more than a few symbols.
 constexpr double bare_pulse = 20;
 
@@ -132,13 +133,16 @@ private:
             if (!(level.excess > 0)) {
                 return false;
             }
-            d_message = message_at(d_envelope, level, longest_pulse());
+            d_message =
+                message_at(d_envelope, level, longest_pulse(), d_cells.longest_hold);
             if (holds(seen,
                       d_message.frames.widened(1 + (d_message.is_pulsed ? 64 : 6) *
                                                        d_message.hold),
                       d_cells.frames())) {
                 box.frames = d_message.frames;
                 d_part.hold = d_message.hold;
+                d_part.is_keyed =
+                    d_message.is_pulsed && d_message.gaps.size() >= least_keyed_gaps;
                 d_part.fade_in = fading_frames(d_envelope, box.frames, 1, level.excess);
                 d_part.fade_out = fading_frames(d_envelope, box.frames, -1, level.excess);
                 d_duty = d_envelope.mean_excess(box.frames) / level.excess;

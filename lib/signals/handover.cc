@@ -189,10 +189,10 @@ std::optional<Handover> handover_within(const Cells& cells,
     Boxes left_out = taken;
     left_out.push_back({ message.frames, band });
     const Profile other = cells.along_time({ message.frames, found->hump }, left_out);
-    std::vector<float> theirs;
-    for (const int frame : frames) {
-        theirs.push_back(other[frame].power);
-    }
+    std::vector<float> theirs(frames.size());
+    std::transform(frames.begin(), frames.end(), theirs.begin(), [&](int frame) {
+        return other[frame].power;
+    });
     const Correlation correlation = correlation_of(own, theirs);
     const int distance = -found->hump.shared(band);
     const double score = found->change.score();

@@ -201,8 +201,9 @@ bool Kinship::is_only_during(std::size_t part, const std::vector<Span>& times) c
             is_covered[frame - frames.first] = true;
         }
     }
-    if (10 * std::count(is_covered.begin(), is_covered.end(), true) >=
-        9 * frames.size()) {
+    const auto covered =
+        static_cast<int>(std::count(is_covered.begin(), is_covered.end(), true));
+    if (10 * covered >= 9 * frames.size()) {
         return true;
     }
     const Profile& envelope = envelope_of(part);

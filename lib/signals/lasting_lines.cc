@@ -65,6 +65,10 @@ bool are_all_of(const std::vector<Glimpse>& lines,
     constexpr double most = 0.7;
     constexpr double all = 0.9;
     const double share = sum.power / box::power(whole);
+    // They also hold the carrier of some packet on top of it.
+    if (share > 2) {
+        return false;
+    }
     const auto by = [&](double Glimpse::*field) {
         const auto [low, high] = std::minmax_element(
             lines.begin(), lines.end(), [=](const auto& one, const auto& other) {

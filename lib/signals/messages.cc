@@ -100,7 +100,8 @@ Span longest_run(const Message& message)
     return longest;
 }
 
-Message message_at(const Profile& envelope, Level level, double longest_pulse)
+Message
+message_at(const Profile& envelope, Level level, double longest_pulse, int longest_hold)
 {
     const Evidence evidence(envelope, level.excess, time_contrast);
     Message message{ { level.peak, level.peak + 1 }, 0, false, {} };
@@ -127,6 +128,7 @@ Message message_at(const Profile& envelope, Level level, double longest_pulse)
                                       pulses_in_a_silence * std::max(pulse - 1, 1),
                                       gaps_in_a_silence * usual_gap });
         }
+        message.hold = std::min(message.hold, longest_hold);
         if (message.hold <= hold) {
             break;
         }

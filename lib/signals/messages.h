@@ -3,6 +3,7 @@
 
 #include "signals/evidence.h"
 
+#include <limits>
 #include <vector>
 
 // Where a signal begins and ends in time.
@@ -23,7 +24,10 @@ Span longest_run(const Message& message);
 
 // The message that is on at the level's peak. A run of up to `longest_pulse` frames is
 // too short for its width to carry anything, so it needs others to make a message.
-Message message_at(const Profile& envelope, Level level, double longest_pulse);
+Message message_at(const Profile& envelope,
+                   Level level,
+                   double longest_pulse,
+                   int longest_hold = std::numeric_limits<int>::max());
 
 // How long a signal of this level took to fade in at its first frame, for a `step` of 1,
 // or out at its last, for -1. It is 0 if the signal was switched.

@@ -23,6 +23,8 @@ struct Part {
     double level = 0;
     // Its power was seen to move to and fro between frequencies.
     bool has_tones = false;
+    // It is a train of bare pulses.
+    bool is_keyed = false;
     // Noise would seldom reach it, but it might.
     bool is_marginal = false;
 };

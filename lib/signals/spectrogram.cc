@@ -177,6 +177,7 @@ Cells Spectrogram::latest(int frames)
     cells.first_sample = static_cast<double>(d_first) * cells.hop + d_framing.size / 2.0;
     cells.converter_step = d_converter.step();
     cells.offset_power = offset_power();
+    cells.longest_hold = d_longest_hold;
     cells.nominal_rate = d_framing.nominal_rate;
     cells.spacing = 1.0 / d_framing.size;
     cells.first_cycles = d_framing.is_real ? 0 : -0.5;

@@ -48,6 +48,8 @@ public:
     explicit Spectrogram(const Framing& framing);
 
     const Framing& framing() const { return d_framing; }
+    // For the cells to come, in frames.
+    void limit_hold(int frames) { d_longest_hold = frames; }
     // Forgets all frames.
     void restart()
     {
@@ -91,6 +93,7 @@ private:
     std::complex<float> d_offset;
     std::uint64_t d_clipped_frames = 0;
     Converter d_converter;
+    int d_longest_hold = std::numeric_limits<int>::max();
 };
 
 } // namespace gr::sparsefft

@@ -6,6 +6,7 @@
 namespace gr::sparsefft {
 namespace {
 
+constexpr double faint = 10;
 constexpr double far_stronger = 100;
 constexpr int widths_of_spill = 8;
 
@@ -24,6 +25,12 @@ Boxes claims_of_others(const std::vector<Part>& parts, const Family& family)
     for (std::size_t index = 0; index < parts.size(); ++index) {
         Box claim = claim_of(parts[index]);
         if (is_member[index] || claim.frames.shared(own.frames) <= 0) {
+            continue;
+        }
+        // A faint carrier under it would only hide its flanks.
+        const Part& other = parts[index];
+        if (other.box.meets(own) && other.box.channels.size() <= own.channels.size() &&
+            faint * other.level < parts[family.members[0]].level) {
             continue;
         }
         // Near a far stronger packet, all is spill for as long as that lasts.
@@ -63,6 +70,7 @@ Subject subject_of(const std::vector<Part>& parts, const Family& family)
     subject.hold = parts[family.members[0]].hold;
     subject.is_marginal = parts[family.members[0]].is_marginal;
     subject.has_tones = family.has_tones;
+    subject.is_keyed = parts[family.members[0]].is_keyed;
     subject.artefact = family.artefact;
     return subject;
 }

@@ -19,6 +19,7 @@ struct Subject {
     Boxes others;
     int hold = 0;
     bool has_tones = false;
+    bool is_keyed = false;
     bool is_marginal = false;
     Artefact artefact = Artefact::none;
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/survey.h"
 
-#include "signals/cell_floor.h"
 #include "signals/crowds.h"
 #include "signals/humps.h"
 #include "signals/receiver_faults.h"
@@ -52,14 +51,15 @@ public:
     Surveyor(Spectrogram& spectrogram,
              int frames,
              const Stretch& stretch,
-             Magnifier& magnifier)
+             Magnifier& magnifier,
+             const KnownFloor& known)
         : d_spectrogram(spectrogram),
           d_framing(spectrogram.framing()),
           d_cells(spectrogram.latest(frames)),
           d_stretch(stretch),
           d_magnifier(magnifier)
     {
-        fit_floor(d_cells, d_framing.is_real);
+        fit_floor(d_cells, d_framing.is_real, known);
     }
 
     Survey run()
@@ -87,6 +87,7 @@ public:
                 *std::min_element(d_cells.level.begin(), d_cells.level.end()),
                 d_cells.width,
                 found.floor.data());
+        found.for_the_next = known_floor();
         found.center_freq = d_stretch.center_freq;
         found.first_hz = d_stretch.hz_at(d_cells.first_cycles);
         found.channel_hz = d_cells.spacing * d_stretch.sample_rate;
@@ -94,7 +95,7 @@ public:
             found.findings.push_back(finding_of_offset(d_cells, power, d_stretch));
         }
         for (const Entry& entry : d_entries) {
-            if (entry.is_crowded && entry.finding) {
+            if (entry.is_crowded && entry.finding && !lies_under_keying(entry)) {
                 replace_with_crowd(entry.subject.channels, found.findings);
             }
         }
@@ -113,6 +114,24 @@ private:
         std::optional<Finding> finding;
         bool is_crowded = false;
     };
+
+    KnownFloor known_floor() const
+    {
+        // What is narrower stands out from any floor, and what is fainter may be ripple.
+        constexpr int parts_of_the_band = 8;
+        constexpr double clear_db = 3;
+        KnownFloor known{ d_cells.shape, {} };
+        for (const auto& [subject, finding, is_crowded] : d_entries) {
+            if (finding && subject.box.frames.end + 2 >= d_cells.frames().end &&
+                parts_of_the_band * subject.box.channels.size() > d_cells.width &&
+                finding->glimpse.power_db >
+                    finding->glimpse.noise_density_db +
+                        10 * std::log10(finding->glimpse.bandwidth) + clear_db) {
+                known.hidden.push_back(room_of(d_cells, subject));
+            }
+        }
+        return known;
+    }
 
     Entry entry_of(const Subject& subject) const
     {
@@ -247,6 +266,16 @@ private:
         }
     }
 
+    // Keying makes a comb of lines, which would pass for a crowd.
+    bool lies_under_keying(const Entry& crowded) const
+    {
+        return std::any_of(d_entries.begin(), d_entries.end(), [&](const Entry& entry) {
+            return entry.subject.is_keyed && entry.finding && crowded.finding &&
+                   entry.subject.box.meets(crowded.subject.box) &&
+                   entry.finding->glimpse.power_db >= crowded.finding->glimpse.power_db;
+        });
+    }
+
     // The band grows to hold all the narrow subjects that it meets, since the coarse
     // view has cut the crowd at random.
     void replace_with_crowd(Span band, std::vector<Finding>& findings)
@@ -310,10 +339,13 @@ double Survey::noise_db_in(double frequency, double width) const
     return 10 * std::log10(floor[std::lround(channel)] * width / channel_hz);
 }
 
-Survey
-survey(Spectrogram& spectrogram, int frames, const Stretch& stretch, Magnifier& magnifier)
+Survey survey(Spectrogram& spectrogram,
+              int frames,
+              const Stretch& stretch,
+              Magnifier& magnifier,
+              const KnownFloor& known)
 {
-    return Surveyor(spectrogram, frames, stretch, magnifier).run();
+    return Surveyor(spectrogram, frames, stretch, magnifier, known).run();
 }
 
 } // namespace gr::sparsefft

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "signals/cell_floor.h"
 #include "signals/finding.h"
 #include "signals/magnifier.h"
 #include "signals/spectrogram.h"
@@ -20,6 +21,7 @@ struct Survey {
     std::vector<Finding> findings;
     // Channel by channel, in full scale.
     std::vector<float> floor{};
+    KnownFloor for_the_next{};
     double center_freq = 0;
     double first_hz = 0;
     double channel_hz = 1;
@@ -29,6 +31,7 @@ struct Survey {
 Survey survey(Spectrogram& spectrogram,
               int frames,
               const Stretch& stretch,
-              Magnifier& magnifier);
+              Magnifier& magnifier,
+              const KnownFloor& known);
 
 } // namespace gr::sparsefft

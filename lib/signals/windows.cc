@@ -54,6 +54,7 @@ void Windows::begin(const Stretch& stretch)
     d_spectrogram.restart();
     d_framer = Framer(framing());
     d_last_findings.clear();
+    d_known_floor = {};
     d_stretch = stretch;
     d_first_frame = d_surveyed_frames = 0;
     d_start = d_own_start = stretch.seconds;
@@ -65,6 +66,14 @@ double Windows::seconds_of_frame(std::int64_t frame) const
         (static_cast<double>(frame) - 0.5) * static_cast<double>(framing().hop) +
         framing().size / 2.0;
     return d_stretch.seconds + sample / d_stretch.sample_rate;
+}
+
+void Windows::limit_hold(std::optional<double> seconds)
+{
+    const double frames = seconds.value_or(HUGE_VAL) * d_stretch.sample_rate /
+                          static_cast<double>(framing().hop);
+    d_spectrogram.limit_hold(
+        static_cast<int>(std::min<double>(frames, std::numeric_limits<int>::max())));
 }
 
 void Windows::feed(const float* samples, std::int64_t count)
@@ -103,7 +112,8 @@ Window& Windows::add_window(std::int64_t frames)
     d_surveyed_frames = d_spectrogram.frame_count();
     Window& window = d_windows.emplace_back();
     Survey& found = window.survey;
-    found = survey(d_spectrogram, static_cast<int>(frames), d_stretch, d_magnifier);
+    found = survey(
+        d_spectrogram, static_cast<int>(frames), d_stretch, d_magnifier, d_known_floor);
     carry_echoes(d_last_findings, found);
     // What is on in the first frame was on from the first sample.
     if (frames == d_surveyed_frames) {
@@ -126,6 +136,7 @@ void Windows::close_window(std::int64_t frames, double own_end, double next_star
 
     std::vector<Finding>& findings = window.survey.findings;
     d_last_findings = findings;
+    d_known_floor = std::move(window.survey.for_the_next);
     const auto is_left_to_another = [&](const Finding& finding) {
         return finding.glimpse.end <= window.own_start ||
                finding.glimpse.start >= own_end;

@@ -37,6 +37,8 @@ public:
     double reached_snr_db() const;
 
     void begin(const Stretch& stretch);
+    // In seconds, for this stretch. Without it, each message's own gaps decide.
+    void limit_hold(std::optional<double> seconds);
     void feed(const float* samples, std::int64_t count);
     // Surveys what is left of a stretch that has ended after so many samples.
     void end(std::uint64_t samples);
@@ -62,6 +64,7 @@ private:
     double d_start = 0;
     double d_own_start = 0;
     std::vector<Finding> d_last_findings;
+    KnownFloor d_known_floor;
     std::vector<Window> d_windows;
 };
 

@@ -205,3 +205,31 @@ def test_a_long_min_burst_skips_samples_but_not_those_at_an_edge(rng, rate, is_r
         (first, count), abs=200
     )
     assert found.coverage.samples_read < len(samples) / 3
+
+
+def test_a_wide_signal_that_was_seen_to_start_stays_one_row(rng):
+    samples = noise(rng, 1_500_000, -40)
+    samples[250_000:1_250_000] += flat_band(rng, 10**6, 0.05, 0.5, -26)
+    (signal,) = analyze(samples.astype("F"), sample_rate=1e6).signals
+    assert (signal["start"], signal["duration"]) == pytest.approx((0.25, 1), abs=1e-3)
+    assert signal["bandwidth"] == pytest.approx(5e5, rel=0.05)
+
+
+def test_keying_on_a_leaking_carrier_beside_the_spike_is_no_crowd(rng):
+    bits = rng.integers(2, size=25)
+    pulses = np.repeat(np.concatenate([(1, bit, bit, 0) for bit in bits]), 500)
+    keyed = np.maximum(np.tile(np.r_[pulses, np.zeros(16_000)], 5), 0.2)
+    envelope = np.r_[np.zeros(50_000), keyed, np.zeros(80_000)]
+    samples = envelope * tones(len(envelope), 0.001, 0.4) + noise(rng, len(envelope), -40)
+    signals = analyze((samples + 0.02).astype("F"), sample_rate=1e6).signals
+    messages = signals[signals["power_db"] > -14]
+    assert messages["start"] == pytest.approx(0.05 + 0.066 * np.arange(5), abs=1e-3)
+    assert len(signals) <= 7
+
+
+def test_a_short_hold_parts_the_pulses_of_a_message(rng):
+    envelope = np.r_[np.zeros(50_000), np.tile(np.repeat([1, 0], 4000), 10), np.zeros(50_000)]
+    samples = envelope * tones(len(envelope), 0.1, 0.1) + noise(rng, len(envelope), -40)
+    assert len(analyze(samples, sample_rate=1e6).signals) == 1
+    pulses = analyze(samples, sample_rate=1e6, hold=0.002).signals
+    assert pulses["start"] == pytest.approx(0.05 + 0.008 * np.arange(10), abs=1e-4)
