@@ -18,9 +18,17 @@ namespace gr::sparsefft {
 class Dictionary
 {
 public:
-    explicit Dictionary(pmt::pmt_t value) : d_value(std::move(value))
+    // It is walked once, since pmt::dict_ref() casts every entry for every key.
+    explicit Dictionary(const pmt::pmt_t& value)
     {
-        require(pmt::is_dict(d_value), "it must be a dictionary");
+        require(pmt::is_dict(value), "it must be a dictionary");
+        for (pmt::pmt_t rest = value; pmt::is_pair(rest); rest = pmt::cdr(rest)) {
+            const pmt::pmt_t entry = pmt::car(rest);
+            if (!pmt::is_pair(entry)) {
+                break;
+            }
+            d_entries.emplace_back(pmt::car(entry), pmt::cdr(entry));
+        }
     }
 
     bool has(const char* key) const { return !pmt::is_null(find(key)); }
@@ -93,7 +101,13 @@ private:
 
     pmt::pmt_t find(const char* key) const
     {
-        return pmt::dict_ref(d_value, pmt::intern(key), pmt::PMT_NIL);
+        const pmt::pmt_t symbol = pmt::intern(key);
+        for (const auto& [name, value] : d_entries) {
+            if (name == symbol) {
+                return value;
+            }
+        }
+        return pmt::PMT_NIL;
     }
 
     template <class Wide, class Narrow>
@@ -118,7 +132,7 @@ private:
         return values;
     }
 
-    pmt::pmt_t d_value;
+    std::vector<std::pair<pmt::pmt_t, pmt::pmt_t>> d_entries;
 };
 
 } // namespace gr::sparsefft
