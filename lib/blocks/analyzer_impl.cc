@@ -79,7 +79,7 @@ analyzer_impl<Sample>::analyzer_impl(std::int64_t fft_size,
       d_stream(d_engine, fft_size, sample_type_of<Sample>(), [this] { wake(); })
 {
     this->set_tag_propagation_policy(gr::block::TPP_DONT);
-    this->set_min_output_buffer(0, std::min<long>(fft_size, roomy_buffer_items));
+    this->set_min_output_buffer(0, std::min<long>(2 * fft_size, roomy_buffer_items));
     this->message_port_register_out(d_spectrum_port);
     this->message_port_register_out(d_end_port);
     this->message_port_register_out(d_stats_port);

@@ -11,7 +11,7 @@ namespace gr::sparsefft {
 
 // A held chunk leaves all at once. Through GNU Radio's usual 8,191 items, the threads on
 // both sides would spend half their time waking each other. A user's own limit wins.
-inline constexpr long roomy_buffer_items = 1L << 16U;
+inline constexpr long roomy_buffer_items = 1L << 17U;
 
 // For check_topology(). GNU Radio notes each buffer's size as the block's limit. At a
 // restart it would then pass over the minimum, go back to its usual size, and warn.

@@ -136,4 +136,4 @@ def test_the_roomy_buffers_outlast_a_restart_and_so_does_a_users_limit(make):
     top.connect(blocks.vector_source_c([0]), *chain, blocks.null_sink(gr.sizeof_gr_complex))
     for _ in range(2):
         top.run()
-        assert [block.max_output_buffer(0) for block in chain] == [1 << 16, 1 << 16, 2048]
+        assert [block.max_output_buffer(0) for block in chain] == [1 << 17, 1 << 17, 2048]
