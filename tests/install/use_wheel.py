@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Uses what pip has installed in this interpreter's environment, which has no GNU Radio."""
 
+import csv
 import importlib
 import importlib.metadata
 import importlib.util
-import json
 import pickle
 import pkgutil
 import subprocess
@@ -57,9 +57,9 @@ def check_command(samples):
     with tempfile.TemporaryDirectory() as folder:
         path, plot = Path(folder, "g001_433.92M_250k.cf32"), Path(folder, "a.png")
         samples.tofile(path)
-        lines = command("analyze", path, "--jsonl", "-", "--plot", plot).splitlines()
+        lines = command("analyze", path, "--csv", "-", "--plot", plot).splitlines()
         assert plot.read_bytes().startswith(b"\x89PNG")
-    offsets = sorted(json.loads(line)["frequency"] - 433.92e6 for line in lines)
+    offsets = sorted(float(row["frequency"]) - 433.92e6 for row in csv.DictReader(lines))
     np.testing.assert_allclose(offsets, [PACKET_HZ, TONE_HZ], atol=1e3)
     assert "CPU core" in command("devices")
     assert "FFTW" in command("bench", "--fft-size", "4096", "--seconds", "0.1")
