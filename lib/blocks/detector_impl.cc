@@ -268,7 +268,8 @@ private:
         } catch (const std::exception& error) {
             this->d_logger->error("the last signals are lost: {}", error.what());
         }
-        if (d_reached_snr_db > d_setting.min_snr_db &&
+        if (d_setting.min_snr_db < DetectorSetting{}.min_snr_db &&
+            d_reached_snr_db > d_setting.min_snr_db &&
             std::exchange(d_warned_snr_db, d_setting.min_snr_db) !=
                 d_setting.min_snr_db) {
             this->d_logger->warn(

@@ -77,7 +77,9 @@ bool are_all_of(const std::vector<Glimpse>& lines,
         return std::pair((*low).*field, (*high).*field);
     };
     const auto [low, high] = by(&Glimpse::frequency);
-    const bool span_it = share > all && high - low > whole.bandwidth / 2;
+    // In chunks too short to resolve it, slow FSK is one line at a time.
+    const bool span_it = share > all && high - low > whole.bandwidth / 2 &&
+                         lines[0].resolution < whole.resolution;
     if (are_one(lines)) {
         return span_it || (share > most && whole.bandwidth < whole.resolution / 2);
     }

@@ -174,7 +174,12 @@ Tie Ties::by_envelope(const Pair& pair) const
     const Kinship::Envelopes envelopes = d_kinship.envelopes(pair.part, pair.member);
     if (envelopes == Kinship::Envelopes::alternate) {
         const auto [weaker, stronger] = std::minmax(part.level, other.level);
-        return pair.is_core && stronger < uneven_tones * weaker ? Tie::tone : Tie::none;
+        // That one starts as a distant other ends is a single coincidence.
+        const bool is_once =
+            part.box.frames.shared(other.box.frames) < brief_frames &&
+            pair.distance > widths_of_sidebands * pair.whole.channels.size();
+        return pair.is_core && !is_once && stronger < uneven_tones * weaker ? Tie::tone
+                                                                            : Tie::none;
     }
     if (envelopes == Kinship::Envelopes::unrelated || !pair.is_during) {
         return Tie::none;

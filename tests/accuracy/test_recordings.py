@@ -52,7 +52,9 @@ def times(signals):
 
 
 def test_signals_of_gnss():
-    signals = recordings.analyze(recording(GNSS), format="cs8", sample_rate=4e6, random_seed=1).signals
+    signals = recordings.analyze(
+        recording(GNSS), format="cs8", sample_rate=4e6, random_seed=1
+    ).signals
     for frequency, power_db in GNSS_SPURS.items():
         spur = signals_near(signals, frequency, 1)
         assert spur["power_db"] == pytest.approx([power_db], abs=1.5)

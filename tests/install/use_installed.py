@@ -17,7 +17,16 @@ import numpy as np
 from gnuradio import gr, sparsefft
 from gnuradio.grc.core.platform import Platform
 
-BLOCKS = {"analyzer", "burst_tagger", "canceller", "detector", "display", "follower", "logger", "tracker"}
+BLOCKS = {
+    "analyzer",
+    "burst_tagger",
+    "canceller",
+    "detector",
+    "display",
+    "follower",
+    "logger",
+    "tracker",
+}
 
 
 def output_of(*command, **options):

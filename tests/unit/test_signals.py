@@ -92,7 +92,9 @@ def test_weak_neighbours_are_no_sidelobes(saved, rng):
     bands = [(0.075, 0.012, -28), (0.1, 0.02, -10), (0.125, 0.012, -28)]
     samples = sum(flat_band(rng, 500_000, *band) for band in bands) + noise(rng, 500_000, -40)
     signals = analyze(saved(samples), sample_rate=250e3).signals
-    assert np.sort(signals, order="frequency")["power_db"] == pytest.approx([-28, -10, -28], abs=1)
+    assert np.sort(signals, order="frequency")["power_db"] == pytest.approx(
+        [-28, -10, -28], abs=1
+    )
 
 
 @pytest.mark.parametrize("seconds", [(0, 4), (1.2, 2.8)])
