@@ -32,7 +32,7 @@ from .cutout_folder import CutoutFolder
 from .messages import WrongCall, tell, text_of
 from .quantities import number
 from .records import Csv, JsonLines, NumberCsv
-from .row_file import RowFile
+from .row_file import Rows, open_rows
 from .signal_table import channel_table, limits, signal_table
 
 _PLOT_ENDINGS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -206,8 +206,8 @@ class Outputs:
         self._failures.append(failure)
         self._stop_scan()
 
-    def _opened(self, path: str) -> RowFile:
-        return self._files.enter_context(closing(RowFile(path, self._fail)))
+    def _opened(self, path: str) -> Rows:
+        return self._files.enter_context(closing(open_rows(path, self._fail)))
 
     def begin(self, scan: Scan, sparsity: int) -> None:
         arguments = self._arguments

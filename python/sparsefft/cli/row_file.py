@@ -49,3 +49,21 @@ class RowFile:
         if not self._has_failed:
             self._has_failed = True
             self._on_failure(OSError(error.errno, error.strerror, self._name))
+
+
+class RedirectedRows:
+    """For a program that calls the command with a `sys.stdout` of its own."""
+
+    def write(self, rows: str) -> None:
+        print(rows, end="", flush=True)
+
+    def close(self) -> None:
+        """The stream is the caller's."""
+
+
+Rows = RowFile | RedirectedRows
+
+
+def open_rows(path: str, on_failure: Callable[[OSError], None]) -> Rows:
+    is_redirected = path == "-" and sys.stdout is not sys.__stdout__
+    return RedirectedRows() if is_redirected else RowFile(path, on_failure)
