@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import Spectrum
 from ..recordings.wording import fixed
-from .row_file import RowFile
+from .row_file import Rows
 
 _LAYOUT = "{:>10}  {:<5} {:>31}  {:>12}  {:>8}"
 _Row = tuple[str, str, str, str]
@@ -25,7 +25,7 @@ class ChunkTable:
     """Prints Hz and seconds, or without a sample rate, cycles per sample and samples."""
 
     def __init__(
-        self, out: RowFile, fft_size: int, sample_rate: float | None, most_bands: int
+        self, out: Rows, fft_size: int, sample_rate: float | None, most_bands: int
     ) -> None:
         self._out = out
         self._most_bands = most_bands

@@ -13,7 +13,7 @@ import numpy as np
 from .. import Spectrum
 from ..recordings.rows import Signal
 from ..sparsefft_python import csv_header, csv_row
-from .row_file import RowFile
+from .row_file import Rows
 
 
 def _plain(value: Any) -> Any:
@@ -31,7 +31,7 @@ def _plain(value: Any) -> Any:
 
 
 class JsonLines:
-    def __init__(self, out: RowFile) -> None:
+    def __init__(self, out: Rows) -> None:
         self._out = out
 
     def write(self, spectrum: Spectrum) -> None:
@@ -42,7 +42,7 @@ class JsonLines:
 
 
 class Csv:
-    def __init__(self, out: RowFile) -> None:
+    def __init__(self, out: Rows) -> None:
         self._out = out
         out.write(csv_header())
 
@@ -53,7 +53,7 @@ class Csv:
 class NumberCsv:
     """Rows of numbers, with the digits of the signals' CSV: levels have two decimals."""
 
-    def __init__(self, out: RowFile, columns: Sequence[str]) -> None:
+    def __init__(self, out: Rows, columns: Sequence[str]) -> None:
         self._out = out
         self._row = ",".join("{:.2f}" if one.endswith("_db") else "{:.13g}" for one in columns)
         out.write(",".join(columns) + "\n")
