@@ -107,6 +107,14 @@ parameters:
   dtype: real
   default: '0'
   hide: ${ 'none' if settle_seconds else 'part' }
+- id: use_stream_tags
+  label: Use Stream Tags
+  category: Receiver
+  dtype: bool
+  default: 'True'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: ${ 'part' if use_stream_tags else 'none' }
 
 - id: backend
   label: Back End
@@ -306,6 +314,7 @@ templates:
         min_power_db=${min_power_db},
         ppm=${ppm},
         settle_seconds=${settle_seconds},
+        use_stream_tags=${use_stream_tags},
         backend="${backend}",
         max_devices=${max_devices},
         device_ids=${device_ids},
@@ -337,6 +346,7 @@ templates:
   - set_min_power_db(${min_power_db})
   - set_ppm(${ppm})
   - set_settle_seconds(${settle_seconds})
+  - set_use_stream_tags(${use_stream_tags})
 
 documentation: |-
   Cuts the stream into chunks and reports the spectral lines (steady tones) and bands (everything else above the noise) of each. When it starts, it logs its plan, resolution, latency, weakest line and shortest burst.
@@ -344,6 +354,8 @@ documentation: |-
   FFT Size: samples in a chunk, from 16 to 2^28. Lines about two bins (Sample Rate / FFT Size) apart are told apart. The longer the chunk, the greater the lead over a dense FFT.
 
   Sample Rate, Center Freq: turn frequencies into Hz. The source's rx_rate and rx_freq tags replace them, and so does a message on the freq port.
+
+  Use Stream Tags: No ignores rx_rate and rx_freq. Choose it behind a decimating or translating filter, which passes the source's tags on unchanged.
 
   Most Lines (sparsity): the most lines reported. Weaker ones are only counted.
 

@@ -112,6 +112,14 @@ parameters:
   dtype: real
   default: '0'
   hide: ${ 'none' if settle_seconds else 'part' }
+- id: use_stream_tags
+  label: Use Stream Tags
+  category: Receiver
+  dtype: bool
+  default: 'True'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: ${ 'part' if use_stream_tags else 'none' }
 
 - id: backend
   label: Back End
@@ -193,6 +201,7 @@ templates:
         min_power_db=${min_power_db},
         ppm=${ppm},
         settle_seconds=${settle_seconds},
+        use_stream_tags=${use_stream_tags},
         backend="${backend}",
         max_devices=${max_devices},
         device_ids=${device_ids})
@@ -207,6 +216,7 @@ templates:
   - set_min_power_db(${min_power_db})
   - set_ppm(${ppm})
   - set_settle_seconds(${settle_seconds})
+  - set_use_stream_tags(${use_stream_tags})
   - set_hold(${hold})
   - set_min_burst(${min_burst})
   - set_max_burst_seconds(${max_burst_seconds})
@@ -216,6 +226,8 @@ documentation: |-
   Lists each transmission in the stream: carriers, modulated signals and packets, with their start, duration, centre, 99% width, power and SNR. It needs only the sample rate. Connect events to a Sparse FFT Logger for a CSV or SigMF file.
 
   Sample Rate, Center Freq: turn frequencies into Hz. The source's rx_rate and rx_freq tags replace them, and so does a message on the freq port.
+
+  Use Stream Tags: No ignores rx_rate and rx_freq. Choose it behind a decimating or translating filter, which passes the source's tags on unchanged.
 
   Hold: the longest silence within one transmission. At None it follows from the signal.
 

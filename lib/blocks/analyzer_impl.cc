@@ -90,6 +90,7 @@ analyzer_impl<Sample>::analyzer_impl(std::int64_t fft_size,
         try {
             const Retune retune = read_freq_message(message);
             set_center_freq(retune.center_freq);
+            d_told_freq = retune.center_freq;
             d_asked_settle_seconds =
                 std::max(d_asked_settle_seconds, retune.settle_seconds);
         } catch (const std::exception& error) {
@@ -152,6 +153,7 @@ void analyzer_impl<Sample>::set_receiver(const ReceiverConfig& receiver)
     validate(receiver);
     d_ppm = receiver.ppm;
     d_settle_seconds = receiver.settle_seconds;
+    d_use_stream_tags = receiver.use_stream_tags;
 }
 
 template <class Sample>
@@ -393,6 +395,31 @@ void analyzer_impl<Sample>::follow_setters()
     }
 }
 
+template <class Sample>
+void analyzer_impl<Sample>::warn_of_override(const Announcement& news)
+{
+    // A source tags what its synthesizer reached, a hair from what it was asked for.
+    const double rounding = 1e-5 * news.sample_rate.value_or(d_sample_rate);
+    const auto check = [&](const char* key,
+                           std::optional<double> tagged,
+                           const char* option,
+                           double current,
+                           double told) {
+        if (tagged && current != told && std::abs(*tagged - current) > rounding &&
+            !std::exchange(d_override_reported, true)) {
+            this->d_logger->warn("an {} tag ({}) overrides {} ({}). Behind a decimating "
+                                 "or translating filter the tags are stale: set "
+                                 "use_stream_tags to false",
+                                 key,
+                                 *tagged,
+                                 option,
+                                 current);
+        }
+    };
+    check("rx_rate", news.sample_rate, "sample_rate", d_sample_rate, d_told_rate);
+    check("rx_freq", news.center_freq, "center_freq", d_center_freq, d_told_freq);
+}
+
 // Acts on the tags of the next sample, which are d_tags[first] up to d_tags[end].
 template <class Sample>
 void analyzer_impl<Sample>::read_tags(std::size_t first, std::size_t end)
@@ -410,11 +437,15 @@ void analyzer_impl<Sample>::read_tags(std::size_t first, std::size_t end)
             d_pass_through->hold_input_tag(tag);
         }
     }
+    if (!d_use_stream_tags) {
+        news.sample_rate = news.center_freq = std::nullopt;
+    }
+    warn_of_override(news);
     if (news.sample_rate) {
-        d_sample_rate = *news.sample_rate;
+        d_sample_rate = d_told_rate = *news.sample_rate;
     }
     if (news.center_freq) {
-        d_center_freq = *news.center_freq;
+        d_center_freq = d_told_freq = *news.center_freq;
     }
     announce(news);
     d_tags_read_until = d_stream.position() + 1;

@@ -51,7 +51,10 @@ public:
     Selection selection() const override;
 
     void set_receiver(const ReceiverConfig& receiver) override;
-    ReceiverConfig receiver() const override { return { d_ppm, d_settle_seconds }; }
+    ReceiverConfig receiver() const override
+    {
+        return { d_ppm, d_settle_seconds, d_use_stream_tags };
+    }
 
     void set_sample_rate(double sample_rate) override
     {
@@ -126,6 +129,7 @@ private:
     void leave_out(double seconds);
     void follow_setters();
     void select();
+    void warn_of_override(const Announcement& news);
     void read_tags(std::size_t first, std::size_t end);
     std::size_t take(const Sample* in, std::size_t count);
     std::size_t feed(const Sample* in, std::size_t count);
@@ -152,6 +156,7 @@ private:
     std::atomic<double> d_center_freq;
     std::atomic<double> d_ppm{ 0 };
     std::atomic<double> d_settle_seconds{ 0 };
+    std::atomic<bool> d_use_stream_tags{ true };
     std::atomic<bool> d_report_ready{ false };
     std::mutex d_wake_mutex;
     gr::block_detail_sptr d_running_detail;
@@ -163,6 +168,10 @@ private:
     std::vector<gr::tag_t> d_tags;
     // The tags before this position have been read.
     std::uint64_t d_tags_read_until = 0;
+    // The latest that the user did not give: a default, a tag's or a message's.
+    double d_told_rate = default_sample_rate;
+    double d_told_freq = default_center_freq;
+    bool d_override_reported = false;
     // The samples before this position may still be those of the tuning before.
     std::uint64_t d_settled_from = 0;
     // By the `freq` messages since the last step.

@@ -25,6 +25,17 @@ struct Int24 {
     std::array<std::uint8_t, 3> bytes;
 };
 
+// The top byte may be zero or the sign.
+struct PaddedInt24 {
+    explicit operator double() const
+    {
+        constexpr std::int32_t sign = 0x800000;
+        return (static_cast<std::int32_t>(word & 0xFFFFFFU) ^ sign) - sign;
+    }
+
+    std::uint32_t word;
+};
+
 // Calls visit() with a value of the type that stores a part.
 template <class Visit>
 auto with_stored_type(PartType type, Visit visit)
@@ -48,6 +59,8 @@ auto with_stored_type(PartType type, Visit visit)
         return visit(0.0F);
     case PartType::f64:
         return visit(0.0);
+    case PartType::i24_in_32:
+        return visit(PaddedInt24{});
     }
     throw std::invalid_argument("part_type is not a choice");
 }

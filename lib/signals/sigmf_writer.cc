@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <regex>
@@ -94,6 +95,20 @@ public:
         if (d_is_written) {
             return;
         }
+        // SigMF has one rate for all captures, so several need an extension.
+        const bool has_several_rates =
+            std::any_of(d_captures.begin(), d_captures.end(), [&](const auto& entry) {
+                return entry.second.sample_rate != d_captures.begin()->second.sample_rate;
+            });
+        Json global = d_global;
+        if (!d_captures.empty()) {
+            global["core:sample_rate"] = d_captures.begin()->second.sample_rate;
+        }
+        if (has_several_rates) {
+            global["core:extensions"] = Json::array({ Json{ { "name", "sparsefft" },
+                                                            { "version", "1.0.0" },
+                                                            { "optional", true } } });
+        }
         Json captures = Json::array();
         for (const auto& [start, capture] : d_captures) {
             // The first covers the stream from its beginning.
@@ -106,9 +121,12 @@ public:
             if (!time.empty()) {
                 captures.back()["core:datetime"] = time;
             }
+            if (has_several_rates) {
+                captures.back()["sparsefft:sample_rate"] = capture.sample_rate;
+            }
         }
         d_file.replace(d_annotations.document(
-            Json{ { "global", d_global }, { "captures", captures } }.dump(2)));
+            Json{ { "global", global }, { "captures", captures } }.dump(2)));
         d_is_written = true;
     }
 
@@ -127,7 +145,7 @@ private:
     // With room to spare for the indentation, and for ends that outgrow an appearance.
     bool is_full() const
     {
-        constexpr std::size_t capture_bytes = 160;
+        constexpr std::size_t capture_bytes = 200;
         return d_annotations.bytes() + capture_bytes * d_captures.size() >
                most_bytes - most_bytes / 16;
     }
@@ -141,11 +159,11 @@ private:
                                     static_cast<double>(capture.sample_start)) /
                                    capture.sample_rate;
             return capture.center_freq == record.center_freq &&
+                   capture.sample_rate == record.sample_rate &&
                    (!is_timed ||
                     std::abs(record.utc_seconds - capture.utc_seconds - counted) <
                         shortest_gap + 0.5 / record.sample_rate);
         };
-        d_global.emplace("core:sample_rate", record.sample_rate);
         const auto after = d_captures.upper_bound(record.sample_start);
         if (after != d_captures.begin() && continues(std::prev(after)->second)) {
             return false;

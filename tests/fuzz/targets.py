@@ -15,6 +15,11 @@ class Target(NamedTuple):
 TARGETS = {
     "wav": Target(files.try_wav, files.wav_seeds, is_json=False),
     "sigmf": Target(files.try_sigmf, files.sigmf_seeds, is_json=True),
+    "sdriq": Target(files.try_sdriq, files.sdriq_seeds, is_json=False),
+    "meta": Target(files.try_meta, files.meta_seeds, is_json=False),
+    "archive": Target(files.try_archive, files.archive_seeds, is_json=False),
+    "packed": Target(files.try_packed, files.packed_seeds, is_json=False),
+    "names": Target(files.try_name, files.name_seeds, is_json=False),
     "words": Target(words.try_words, words.word_seeds, is_json=False),
     "messages": Target(messages.try_messages, messages.message_seeds, is_json=True),
 }

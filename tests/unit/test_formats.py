@@ -224,7 +224,7 @@ def test_a_sigmf_file_that_ends_before_a_capture_gets_a_warning(tmp_path, sample
     ("fields", "words"),
     [
         ({"datatype": "cf16_le"}, "core:datatype .* f32, f64, i16"),
-        ({"datatype": "ci16"}, "_le or _be"),
+        ({"datatype": "ci16_me"}, "_le or _be"),
         ({"sample_rate": "fast"}, "core:sample_rate"),
         ({"sample_rate": 0}, "core:sample_rate"),
         ({"sample_rate": 5e-324}, "core:sample_rate"),
@@ -263,7 +263,7 @@ def test_sigmf_needs_both_files_and_metadata_within_64_mib(tmp_path):
         ("a.sigmf-meta", b"[" * 100_000, "not valid JSON"),
         ("a.sigmf-meta", b"[]", "no global object"),
         ("a.sigmf-meta", b'{"global": {"core:dataset": "../a"}}', "in the same folder"),
-        ("a.sigmf", bytes(500), "unpack it with tar"),
+        ("a.sigmf", bytes(500), "is no SigMF archive"),
         ("a.wav", wave()[:30], "no data chunk"),
         ("a.wav", wave(riff_chunk(b"data", b"", 4000)), "is truncated"),
         ("a.cs16", wave(riff_chunk(b"data", bytes(400))), "is a WAV file"),

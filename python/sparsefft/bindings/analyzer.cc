@@ -102,6 +102,7 @@ bind_analyzer_of(py::module_& module, const char* name, const char* doc)
         LiveOptions(&Block::receiver, &Block::set_receiver)
             .add(type, "ppm", &ReceiverConfig::ppm)
             .add(type, "settle_seconds", &ReceiverConfig::settle_seconds)
+            .add(type, "use_stream_tags", &ReceiverConfig::use_stream_tags)
     };
     const auto make = [shared](py::handle fft_size,
                                const MultiGPUConfig& config,

@@ -13,8 +13,9 @@ namespace {
 
 PartType to_part_type(std::string_view name)
 {
-    constexpr std::array<std::string_view, 9> names{ "u8",  "i8",  "u16", "i16", "i24",
-                                                     "u32", "i32", "f32", "f64" };
+    constexpr std::array<std::string_view, 10> names{ "u8",  "i8",       "u16", "i16",
+                                                      "i24", "u32",      "i32", "f32",
+                                                      "f64", "i24_in_32" };
     const auto* found = std::find(names.begin(), names.end(), name);
     if (found == names.end()) {
         throw py::value_error(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import Spectrum
+from ..recordings import Recording
 from ..recordings.wording import fixed
 from .row_file import Rows
 
@@ -25,9 +26,9 @@ class ChunkTable:
     """Prints Hz and seconds, or without a sample rate, cycles per sample and samples."""
 
     def __init__(
-        self, out: Rows, fft_size: int, sample_rate: float | None, most_bands: int
+        self, out: Rows, fft_size: int, recording: Recording, most_bands: int
     ) -> None:
-        self._out = out
+        self._out, self._recording, sample_rate = out, recording, recording.sample_rate
         self._most_bands = most_bands
         self._rate = sample_rate or 1.0
         self._time_unit, self._frequency_unit = (
@@ -73,6 +74,7 @@ class ChunkTable:
             *self._band_rows(spectrum),
             ("noise", "", f"{spectrum.noise_db:.1f}", ""),
         ]
-        start = f"{spectrum.start / self._rate:.{self._time_digits}f}"
+        seconds = self._recording.periods_at(spectrum.start) / self._rate
+        start = f"{seconds:.{self._time_digits}f}"
         lines = (_LAYOUT.format("" if index else start, *row) for index, row in enumerate(rows))
         self._out.write("".join(line.rstrip() + "\n" for line in lines))

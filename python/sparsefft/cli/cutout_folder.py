@@ -13,13 +13,12 @@ from ..recordings import Recording
 from ..recordings.cutouts import Cutout, SignalReader
 from ..recordings.files import errors_naming, require_writable
 from ..recordings.rows import Signal, Track
-from ..recordings.sigmf_metadata import DATA_ENDING, META_ENDING, Fields
+from ..recordings.sigmf_metadata import DATA_ENDING, META_ENDING, OWN_EXTENSION, Fields
 from ..recordings.wording import printable, utc_text
 from ..sparsefft_python import sigmf_document
 from .messages import WrongCall
 
 _GENERATOR = "gr-sparsefft"
-_EXTENSION = {"name": "sparsefft", "version": "1.0.0", "optional": True}
 
 
 class CutoutFolder:
@@ -79,7 +78,7 @@ class CutoutFolder:
             "core:sample_rate": cutout.sample_rate,
             "core:description": f"Signal {signal.id} of {printable(source)}",
             "core:recorder": _GENERATOR,
-            "core:extensions": [_EXTENSION],
+            "core:extensions": [OWN_EXTENSION],
             "sparsefft:start": cutout.start,
             "sparsefft:followed": self._follow,
             "sparsefft:cut_short": cutout.is_cut_short,

@@ -224,7 +224,7 @@ class Outputs:
             self._table = self._opened("-")
         if arguments.per_chunk:
             table = ChunkTable(
-                self._table, scan.chunk_coverage.fft_size, self._recording.sample_rate, sparsity
+                self._table, scan.chunk_coverage.fft_size, self._recording, sparsity
             )
             table.begin()
             self._chunk_writers.append(table)
@@ -313,7 +313,7 @@ class Outputs:
             if self._has_table:
                 names_plan = self._arguments.per_chunk
                 coverage = scan.chunk_coverage if names_plan else scan.coverage
-                self._table.write(f"\n{limits(coverage, has_rate, names_plan)}\n")
+                self._table.write(f"\n{limits(coverage, self._recording, names_plan)}\n")
 
     @contextmanager
     def _attempt(self) -> Iterator[None]:

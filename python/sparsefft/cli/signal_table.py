@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..recordings.coverage import Coverage
+from ..recordings.recording import Recording
 from ..recordings.rows import Signal, strongest
 from ..recordings.signal_columns import frequency_decimals, signal_columns
 from ..recordings.wording import fixed
@@ -37,14 +38,16 @@ def channel_table(channels: NDArray[np.void], coverage: Coverage, has_rate: bool
     return "\n".join(aligned(columns))
 
 
-def limits(coverage: Coverage, has_rate: bool, names_plan: bool) -> str:
+def limits(coverage: Coverage, recording: Recording, names_plan: bool) -> str:
+    has_rate = recording.sample_rate is not None
+    span = map(recording.periods_at, (coverage.sample_start, coverage.sample_end))
     time, frequency = ("s", "Hz") if has_rate else ("samples", "cycles/sample")
     rate = coverage.sample_rate
     first, end, burst = (
         f"{samples / rate:.4g}"
         if has_rate and samples < 1e4 * rate
         else f"{samples / rate:,.0f}"
-        for samples in (coverage.sample_start, coverage.sample_end, coverage.min_burst)
+        for samples in (*span, coverage.min_burst)
     )
     plan = f", by the {coverage.algorithm} plan" if names_plan else ""
     lines = [

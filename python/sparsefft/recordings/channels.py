@@ -93,7 +93,9 @@ def channels_of(
     tuned_seconds: dict[float, float] = defaultdict(float)
     for part in parts:
         samples = min(part.end, coverage.sample_end) - part.first
-        tuned_seconds[part.capture.center_freq] += max(0, samples) / rate
+        tuned_seconds[part.capture.center_freq] += max(0, samples) / (
+            rate * part.capture.relative_rate
+        )
     # The offsets from its centre that a tuning sees well.
     low, high = (0 if is_real else _EDGE_SHARE - 0.5) * rate, (0.5 - _EDGE_SHARE) * rate
 
@@ -103,13 +105,14 @@ def channels_of(
     for signal in sorted(signals, key=lambda one: one.start):
         if signal.artefact:
             continue
-        centre = part_of(signal, parts).capture.center_freq
+        capture = part_of(signal, parts).capture
+        centre = capture.center_freq
         sweep = 0 if math.isnan(signal.drift) else abs(signal.drift) * signal.duration
         width = max(signal.bandwidth + sweep, coverage.resolution)
         kind = whole
-        if len(tuned_seconds) > 1 and signal.high > centre + high:
+        if len(tuned_seconds) > 1 and signal.high > centre + high * capture.relative_rate:
             kind = at_top
-        elif len(tuned_seconds) > 1 and signal.low < centre + low:
+        elif len(tuned_seconds) > 1 and signal.low < centre + low * capture.relative_rate:
             kind = at_bottom
         kind.append(_Sighting(signal, width, centre))
 

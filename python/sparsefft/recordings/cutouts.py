@@ -53,7 +53,7 @@ class SignalReader:
     def fine_track(self, signal: Signal, track: Track) -> Track:
         """The detector's track, with its gaps filled to a point for each chunk."""
         part = part_of(signal, self._parts)
-        step = part.fft_size / self._rate
+        step = part.fft_size / (self._rate * part.capture.relative_rate)
         if not TrackMeter.can_improve(signal, track, step):
             return track
         with self._opened() as recording:
@@ -78,7 +78,7 @@ class SignalReader:
                 np.empty((0, 3)) if track is None else track,
                 *self._samples_in(part, recording),
                 # A scan that skips samples knows a signal's ends only so well.
-                part.shortest_burst / self._rate,
+                part.shortest_burst / (self._rate * part.capture.relative_rate),
                 track is not None,
                 bandwidth,
                 max_samples,

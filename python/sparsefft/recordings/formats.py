@@ -14,12 +14,12 @@ class SampleFormat:
     part_type: str
     is_complex: bool
     big_endian: bool = False
-    # Receivers' unsigned samples have their zero between two codes. WAV's have it on one.
-    zero_is_a_code: bool = False
+    # Where a recorder departs from the type's. For an unsigned type it is the zero too.
+    own_full_scale: float | None = None
 
     @property
     def part_bytes(self) -> int:
-        return int(self.part_type[1:]) // 8
+        return int(self.part_type[1:].rpartition("_")[2]) // 8
 
     @property
     def is_integer(self) -> bool:
@@ -29,8 +29,9 @@ class SampleFormat:
     def full_scale(self) -> float:
         if not self.is_integer:
             return 1.0
-        is_between_codes = self.part_type[0] == "u" and not self.zero_is_a_code
-        return 2.0 ** (8 * self.part_bytes - 1) - (0.5 if is_between_codes else 0)
+        # Receivers' unsigned samples have their zero between two codes.
+        usual = 2.0 ** (8 * self.part_bytes - 1) - (0.5 if self.part_type[0] == "u" else 0)
+        return self.own_full_scale or usual
 
     @property
     def zero(self) -> float:
@@ -64,8 +65,11 @@ RAW_FORMATS = {
         SampleFormat("cu8", "u8", is_complex=True),
         SampleFormat("cs8", "i8", is_complex=True),
         SampleFormat("cs16", "i16", is_complex=True),
+        SampleFormat("cu16", "u16", is_complex=True),
+        SampleFormat("cs32", "i32", is_complex=True),
         SampleFormat("cf32", "f32", is_complex=True),
         SampleFormat("cf64", "f64", is_complex=True),
+        SampleFormat("complex16u", "u8", is_complex=True, own_full_scale=127),
         SampleFormat("s16", "i16", is_complex=False),
         SampleFormat("f32", "f32", is_complex=False),
     )

@@ -21,6 +21,8 @@ class Stretch:
     runs: list[tuple[int, int]]
     center_freq: float | None = None
     utc_seconds: float | None = None
+    # None for the layout's.
+    sample_rate: float | None = None
 
 
 @dataclass
@@ -33,8 +35,10 @@ class Layout:
     sample_rate: float | None = None
     # Whether two real channels are taken as I and Q.
     is_wav: bool = False
-    # The samples are not in the file as they are, so there are no runs.
+    # The runs are in what libsndfile decodes of the file.
     is_compressed: bool = False
+    # The samples are within a compressed file or an archive.
+    is_packed: bool = False
     metadata_path: Path | None = None
     warnings: list[str] = field(default_factory=list)
 
@@ -42,8 +46,13 @@ class Layout:
     def stride_bytes(self) -> int:
         return self.channels * self.sample_format.parts * self.sample_format.part_bytes
 
+    @property
+    def runs(self) -> list[tuple[int, int]]:
+        return [run for stretch in self.stretches for run in stretch.runs if run[1]]
+
     def last_run(self, path: Path, first_byte: int, end_byte: int) -> tuple[int, int]:
         count, spare_bytes = divmod(max(0, end_byte - first_byte), self.stride_bytes)
         if spare_bytes:
-            self.warnings.append(f"{path} ends with part of a sample, which is ignored")
+            text = f"{path} ends with part of a sample, which is ignored"
+            self.warnings += [text] * (text not in self.warnings)
         return first_byte, count

@@ -7,6 +7,7 @@ import operator
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -17,16 +18,14 @@ from numpy.typing import ArrayLike
 from ..sparsefft_python import SampleEncoding
 from .arrays import array_layout
 from .errors import OptionError, require_between, require_finite
-from .files import is_same_file, require_file
+from .finding import open_file
 from .formats import FORMATS, RAW_FORMATS
-from .labels import check_sample_format, require_no_container
+from .labels import check_channel_pair
 from .layout import SAMPLE_RATE_CEILING, SAMPLE_RATE_FLOOR, Layout, Stretch
 from .names import NameFacts, facts_in_name
+from .packing import is_packed
 from .recording import Capture, Recording
-from .sigmf_layout import sigmf_layout
-from .sigmf_metadata import DATA_ENDING, META_ENDING, Metadata, beside
-from .sources import BLOCK_BYTES, ArraySource, FileSource, PipeSource, Source, block_from
-from .wav import open_sound, wav_layout
+from .sources import ArraySource, FileSource, PipeSource, Source, block_from
 
 # As in the blocks. At minus this, the rate would be 0.
 _MOST_PPM = 1e6
@@ -63,7 +62,10 @@ def open_recording(
                 _checked_conjugate(conjugate, parts),
                 enable_double_precision,
             )
-            source = _source(file, data_path, layout, encoding, resources)
+            source = _source(file, layout, encoding)
+            is_pair = layout.is_wav and channel is None and len(parts) == 2
+            if is_pair and data_path and isinstance(source, FileSource):
+                check_channel_pair(source, data_path, layout)
         else:
             if format is not None or channel is not None:
                 raise OptionError("`format` and `channel` are for files, and this is an array")
@@ -90,10 +92,22 @@ def open_recording(
             giver = "an array" if isinstance(source, ArraySource) else "the file"
             raise OptionError(f"{option} needs `sample_rate`, which {giver} does not give")
         scale = 1 + float(ppm) / 1e6
+        captures = _captures(layout, named, rate, center_freq, scale, origins)
+        if sample_rate is None:
+            captures = _at_their_rates(captures, layout, rate)
+        elif len({one.sample_rate for one in layout.stretches}) > 1:
+            layout.warnings.append(
+                "the recording has several rates, and `sample_rate` overrides them all"
+            )
+        layout.warnings += [
+            f"`{option}` is not taken from the name of {data_path}, since {doubt}"
+            for option, doubt in named.doubts.items()
+            if option not in origins
+        ]
         return Recording(
             data_path,
             scale * float(rate) if rate else None,
-            _captures(layout, named, rate, center_freq, scale, origins),
+            captures,
             source,
             layout,
             parts,
@@ -118,30 +132,11 @@ def _open(
         return None, *_open_standard_input(given_format, resources)
     path = Path(text)
     if path.is_fifo() or path.is_char_device():
-        layout = _piped_layout(str(path), given_format or facts_in_name(path).format)
+        named_format = None if is_packed(path) else facts_in_name(path).format
+        layout = _piped_layout(str(path), given_format or named_format)
         return path, resources.enter_context(path.open("rb", buffering=0)), layout
 
-    require_file(path)
-    warnings: list[str] = []
-    metadata = _metadata_for(path, given_format, warnings)
-    if metadata and path.suffix.lower() == META_ENDING:
-        path = metadata.data_path()
-        if not path.exists():
-            raise ValueError(f"{path} does not exist: {text} has no samples without it")
-        require_file(path)
-    file = resources.enter_context(path.open("rb", buffering=0))
-    if metadata and given_format != "wav":
-        size = path.stat().st_size
-        layout = sigmf_layout(metadata, path, size, RAW_FORMATS.get(given_format or ""))
-    else:
-        layout = _own_layout(file, path, given_format)
-    layout.warnings += warnings
-    if not layout.is_compressed:
-        if not any(count for stretch in layout.stretches for _, count in stretch.runs):
-            raise ValueError(f"{path} is truncated: it ends before its first sample")
-        if not layout.is_wav:
-            check_sample_format(file.fileno(), path, layout)
-    return path, file, layout
+    return open_file(path, given_format, resources)
 
 
 def _open_standard_input(
@@ -159,47 +154,6 @@ def _piped_layout(name: str, file_format: str | None) -> Layout:
             f"{name} is read as raw samples: give `format`, one of {', '.join(RAW_FORMATS)}"
         )
     return Layout(RAW_FORMATS[file_format], [Stretch([])])
-
-
-def _metadata_for(path: Path, given_format: str | None, warnings: list[str]) -> Metadata | None:
-    ending = path.suffix.lower()
-    if ending == META_ENDING:
-        return Metadata.read(path)
-    meta_path = beside(path, META_ENDING)
-    if ending == DATA_ENDING and not given_format:
-        if not meta_path.exists():
-            raise ValueError(
-                f"{meta_path} does not exist: without it, give `format`, "
-                f"one of {', '.join(RAW_FORMATS)}"
-            )
-        return Metadata.read(meta_path)
-    # Metadata can also describe a file of another name, but a WAV file speaks for itself.
-    if not meta_path.exists() or (given_format or facts_in_name(path).format) == "wav":
-        return None
-    try:
-        metadata = Metadata.read(meta_path)
-        return metadata if is_same_file(metadata.data_path(), path) else None
-    except (OSError, ValueError) as error:
-        warnings.append(f"going on without metadata, since {error}")
-        return None
-
-
-def _own_layout(file: BinaryIO, path: Path, given_format: str | None) -> Layout:
-    file_format = given_format or facts_in_name(path).format
-    if file_format == "wav":
-        return wav_layout(file, path)
-    if not given_format:
-        if path.suffix.lower() == ".sigmf":
-            raise ValueError(f"{path} is a SigMF archive: unpack it with tar")
-        require_no_container(file.fileno(), path)
-    if file_format is None:
-        raise OptionError(
-            f"the name of {path} does not say what its samples are: "
-            f"give `format`, one of {', '.join(FORMATS)}"
-        )
-    layout = Layout(RAW_FORMATS[file_format])
-    layout.stretches.append(Stretch([layout.last_run(path, 0, path.stat().st_size)]))
-    return layout
 
 
 def _wanted_parts(
@@ -230,19 +184,9 @@ def _wanted_parts(
     return (2 * chosen[0], 2 * chosen[0] + 1) if is_complex else chosen
 
 
-def _source(
-    file: BinaryIO,
-    path: Path | None,
-    layout: Layout,
-    encoding: SampleEncoding,
-    resources: ExitStack,
-) -> Source:
-    if runs := [run for stretch in layout.stretches for run in stretch.runs]:
+def _source(file: BinaryIO, layout: Layout, encoding: SampleEncoding) -> Source:
+    if runs := layout.runs:
         return FileSource(file.fileno(), encoding, runs)
-    if path and layout.is_compressed:
-        sound = resources.enter_context(open_sound(file, path))
-        frames = BLOCK_BYTES // layout.stride_bytes
-        return PipeSource(lambda: sound.read(frames).astype("<f8").tobytes(), encoding)
     return PipeSource(partial(block_from, file.fileno()), encoding)
 
 
@@ -292,3 +236,14 @@ def _captures(
         captures.append(Capture(start, length or None, scale * float(center or 0), utc_seconds))
         start += length
     return captures
+
+
+def _at_their_rates(
+    captures: list[Capture], layout: Layout, rate: float | None
+) -> list[Capture]:
+    timed: list[Capture] = []
+    for capture, stretch in zip(captures, layout.stretches, strict=True):
+        relative_rate = stretch.sample_rate / rate if stretch.sample_rate and rate else 1
+        lag = timed[-1].periods_at(capture.start) - capture.start if timed else 0
+        timed.append(replace(capture, relative_rate=relative_rate, lag=lag))
+    return timed

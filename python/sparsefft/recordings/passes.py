@@ -83,10 +83,12 @@ class Part:
     shortest_burst: int = 0
 
     def stretch(self, rate: float) -> Stretch:
+        """`rate` is the recording's."""
         capture = self.capture
+        start, rate = capture.periods_at(self.first) / rate, rate * capture.relative_rate
         utc_seconds = math.nan if capture.utc_seconds is None else capture.utc_seconds
         utc_seconds += (self.first - capture.start) / rate
-        return Stretch(self.first, rate, capture.center_freq, self.first / rate, utc_seconds)
+        return Stretch(self.first, rate, capture.center_freq, start, utc_seconds)
 
 
 def part_of(signal: Signal, parts: list[Part]) -> Part:
@@ -301,7 +303,8 @@ class ChunkPass(Pass):
         step.spectra += map(self._spectrum, reports)
 
     def _spectrum(self, report: ChunkReport) -> Spectrum:
-        rate, capture = self.coverage.sample_rate, self._part.capture
+        capture = self._part.capture
+        rate = self.coverage.sample_rate * capture.relative_rate
         spectrum = Spectrum.from_report(report, self._size, rate, capture.center_freq)
         if capture.utc_seconds is None or capture.utc_seconds < 0:
             return spectrum

@@ -44,7 +44,11 @@ def draw(
     tracks: dict[int, Track],
 ) -> Figure:
     rate, has_rate = coverage.sample_rate, recording.sample_rate is not None
-    times = (coverage.sample_start / rate, coverage.sample_end / rate)
+    periods = (
+        recording.periods_at(coverage.sample_start),
+        recording.periods_at(coverage.sample_end),
+    )
+    times = (periods[0] / rate, periods[1] / rate)
     # A width that is not known is drawn as one bin.
     signals = [
         one if one.bandwidth > 0 else one._replace(bandwidth=coverage.resolution)
@@ -68,9 +72,8 @@ def draw(
     side.grid(alpha=0.3)
 
     if waterfall.rows:
-        _draw_powers(
-            picture, side, _grid(waterfall, coverage, view), times, np.divide(view, scale)
-        )
+        grid = _grid(recording, waterfall, periods, view)
+        _draw_powers(picture, side, grid, times, np.divide(view, scale))
     places: list[tuple[float, float]] = []
     for index, signal in enumerate(ranked(signals)):
         colour = _ARTEFACT_COLOUR if signal.artefact else _COLOURS[index % len(_COLOURS)]
@@ -108,6 +111,7 @@ def _view(
     recording: Recording, waterfall: Waterfall, signals: list[Signal], rate: float
 ) -> tuple[float, float]:
     centres = [row.center_freq for row in waterfall.rows] or [recording.captures[0].center_freq]
+    rate *= max(capture.relative_rate for capture in recording.captures)
     low, high = min(centres) - (0 if recording.is_real else rate / 2), max(centres) + rate / 2
     if not signals:
         return low, high
@@ -118,16 +122,22 @@ def _view(
     return max(low, lowest - margin), min(high, highest + margin)
 
 
-def _grid(waterfall: Waterfall, coverage: Coverage, view: tuple[float, float]) -> NDArray[Any]:
+def _grid(
+    recording: Recording,
+    waterfall: Waterfall,
+    periods: tuple[float, float],
+    view: tuple[float, float],
+) -> NDArray[Any]:
     """Powers by frequency and time, the greatest where a cell has several, and else NaN."""
-    rate, span = coverage.sample_rate, coverage.sample_end - coverage.sample_start
-    channel = rate / waterfall.frame_size
+    span = periods[1] - periods[0]
+    channel = (recording.sample_rate or 1) / waterfall.frame_size
     levels = int(min(_MOST_LEVELS, 4 * (view[1] - view[0]) / channel + 1))
     edges = np.linspace(*view, levels + 1)
     grid = np.full((levels, _COLUMNS), np.nan, np.float32)
     for row in waterfall.rows:
+        capture = recording.capture_at(row.first)
         channels = np.floor(
-            (edges - row.center_freq) / channel
+            (edges - row.center_freq) / (channel * capture.relative_rate)
             - waterfall.lowest_frequency * waterfall.frame_size
             + 0.5
         )
@@ -135,7 +145,8 @@ def _grid(waterfall: Waterfall, coverage: Coverage, view: tuple[float, float]) -
         bounds = channels.clip(0, len(row.powers) - 1).astype(int)
         powers = np.maximum.reduceat(row.powers, bounds)[:-1]
         first, end = (
-            (place - coverage.sample_start) * _COLUMNS // span for place in (row.first, row.end)
+            int((capture.periods_at(place) - periods[0]) * _COLUMNS // span)
+            for place in (row.first, row.end)
         )
         cells = grid[:, first : max(end, first + 1)]
         cells[inside] = np.fmax(cells[inside], powers[inside, None])

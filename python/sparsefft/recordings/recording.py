@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ from .wording import printable, quantity, utc_text
 
 @dataclass(frozen=True)
 class Capture:
-    """Samples without a gap or a retune. No chunk and no signal spans two captures."""
+    """Samples at one tuning and rate, without a gap. No chunk or signal spans two."""
 
     start: int
     # None for a pipe.
@@ -22,6 +23,14 @@ class Capture:
     center_freq: float = 0.0
     # Of its first sample, since 1970.
     utc_seconds: float | None = None
+    # Its rate over the recording's, which is the first capture's.
+    relative_rate: float = 1
+    # How many of the recording's sample periods other rates have added before it.
+    lag: float = 0
+
+    def periods_at(self, sample: int) -> float:
+        """The time from the file's first sample, in the recording's sample periods."""
+        return self.start + self.lag + (sample - self.start) / self.relative_rate
 
 
 @dataclass
@@ -66,6 +75,19 @@ class Recording:
             return f"channels {parts[0]} and {parts[1]} as I and Q"
         return f"channel {parts[0] // layout.sample_format.parts} of {layout.channels}"
 
+    def capture_at(self, sample: int) -> Capture:
+        return self.captures[bisect_right(self.captures, sample, key=lambda one: one.start) - 1]
+
+    def periods_at(self, sample: int) -> float:
+        return self.capture_at(sample).periods_at(sample)
+
+    def sample_at(self, periods: float) -> int:
+        """The inverse of periods_at()."""
+        index = bisect_right(self.captures, periods, key=lambda one: one.start + one.lag)
+        capture = self.captures[index - 1]
+        since = periods - capture.start - capture.lag
+        return capture.start + min(round(since * capture.relative_rate), 1 << 62)
+
     def as_stated(self, hz: float) -> float:
         """A true rate or centre as the receiver gave it."""
         return float(f"{hz / (1 + self.ppm / 1e6):.14g}") if self.ppm else hz
@@ -76,6 +98,8 @@ class Recording:
         facts = {"format": " with ".join(filter(None, details))}
         if self.sample_rate:
             facts["sample_rate"] = quantity(self.as_stated(self.sample_rate), "S/s")
+            if any(capture.relative_rate != 1 for capture in self.captures):
+                facts["sample_rate"] += " at first"
         centres = [self.as_stated(capture.center_freq) for capture in self.captures]
         low, high = min(centres), max(centres)
         facts["center_freq"] = f"centre {quantity(low, 'Hz')}"

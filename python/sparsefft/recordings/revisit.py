@@ -12,6 +12,7 @@ from dataclasses import replace
 from io import FileIO
 from typing import Any
 
+from .finding import reopen
 from .recording import Recording
 from .sources import FileSource, Source
 
@@ -58,8 +59,11 @@ class Revisit:
             try:
                 if isinstance(source, FileSource):
                     kept = self._file
-                    target = os.dup(kept.fileno()) if kept and not kept.closed else self._path
-                    file = resources.enter_context(FileIO(target))
+                    file = (
+                        resources.enter_context(FileIO(os.dup(kept.fileno())))
+                        if kept and not kept.closed
+                        else reopen(self._path, self._recording.layout, resources)
+                    )
                     source = FileSource(file.fileno(), source.encoding, source.runs)
                 is_same = _glance(source) == self._seen
             except (FileNotFoundError, RuntimeError):

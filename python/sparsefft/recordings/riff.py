@@ -24,12 +24,12 @@ _MOST_STRAY_BYTES = 1 << 10
 
 @dataclass(frozen=True)
 class WaveChunks:
-    # The starts of the first fmt, ds64 and auxi chunks, those that there are.
+    # The starts of the first fmt, ds64, auxi and kiwi chunks, those that there are.
     bodies: dict[bytes, bytes]
-    first_byte: int
-    # Of the samples: as the header has it, and as the file does.
+    # The first byte of each data chunk, and how many of its bytes the file has.
+    data: list[tuple[int, int]]
+    # Of the last of them, as its header has it.
     declared_bytes: int
-    actual_bytes: int
 
 
 def is_wave(start: bytes) -> bool:
@@ -51,7 +51,7 @@ def find_chunks(descriptor: int, path: Path) -> WaveChunks:
             position += length + length % 2
 
     def keep(name: bytes, position: int, length: int) -> None:
-        if name in (b"fmt ", b"ds64", b"auxi") and name not in bodies:
+        if name in (b"fmt ", b"ds64", b"auxi", b"kiwi") and name not in bodies:
             bodies[name] = os.pread(descriptor, min(length, _MOST_READ_BYTES), position)
 
     for name, first_byte, declared in islice(walk(_FORM_BYTES), _MOST_CHUNKS):
@@ -60,6 +60,17 @@ def find_chunks(descriptor: int, path: Path) -> WaveChunks:
         keep(name, first_byte, declared)
     else:
         raise ValueError(f"{path} has no data chunk: its WAV header is cut short or broken")
+
+    # kiwirecorder writes a time stamp and a data chunk for every block that it receives.
+    following = islice(walk(first_byte + declared + declared % 2), 2)
+    if b"kiwi" in bodies or any(name == b"data" for name, _, _ in following):
+        data = []
+        for name, position, length in walk(first_byte - _HEADER.size):
+            if name == b"data":
+                data.append((position, min(length, size - position)))
+                declared = length
+            keep(name, position, length)
+        return WaveChunks(bodies, data, declared)
 
     _, form_bytes = _HEADER.unpack(os.pread(descriptor, _HEADER.size, 0))
     if declared == _SEE_DS64 and len(bodies.get(b"ds64", b"")) >= _DS64.size:
@@ -77,4 +88,4 @@ def find_chunks(descriptor: int, path: Path) -> WaveChunks:
             for chunk in trailing:
                 keep(*chunk)
             break
-    return WaveChunks(bodies, first_byte, declared, actual)
+    return WaveChunks(bodies, [(first_byte, actual)], declared)

@@ -71,7 +71,7 @@ class Scan:
 
     def begin(self) -> None:
         recording, overlap = self.recording, self._config.chunk_overlap
-        first, end = self._settings.span(recording.sample_rate)
+        first, end = map(recording.sample_at, self._settings.span(recording.sample_rate))
         # A pipe that ends within this many samples is analysed as its file would be.
         usual = USUAL_CHUNKS * wanted_fft_size(None, recording.sample_rate, overlap)
         lead_end = min(end, first + (self._named_size or usual))
@@ -138,7 +138,11 @@ class Scan:
             rate = self.recording.sample_rate
             raise OptionError(
                 f"`start` ({self._settings.start:g}) is past the end of {name}, "
-                + (f"at {total / rate:g} s" if rate else f"at sample {total}")
+                + (
+                    f"at {self.recording.periods_at(total) / rate:g} s"
+                    if rate
+                    else f"at sample {total}"
+                )
             )
         if longest < MIN_FFT_SIZE:
             where = "" if longest == total else " in the longest capture to analyse"

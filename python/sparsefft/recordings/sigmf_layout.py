@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -14,13 +14,16 @@ from .sigmf_metadata import Fields, Metadata
 
 # Times are often written to the millisecond, so a smaller jump shows no gap.
 _SHORTEST_GAP_S = 2e-3
+# SigMF has one rate for all captures. These extensions give each its own.
+_CAPTURE_RATES = ("sparsefft:sample_rate", "sdrangel:sample_rate")
+_READ_EXTENSIONS = ("sparsefft", "sdrangel")
 _DATETIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d):([0-6]\d(?:\.\d+)?)(?:Z|([+-]\d\d):?(\d\d)?)?",
     re.ASCII | re.IGNORECASE,
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Segment:
     start: int
     header_bytes: int
@@ -28,6 +31,7 @@ class _Segment:
     lost: int
     center_freq: float | None
     utc_seconds: float | None
+    sample_rate: float | None
 
 
 def sigmf_layout(
@@ -38,14 +42,18 @@ def sigmf_layout(
         given_format or _sample_format(metadata),
         origin="the SigMF metadata",
         channels=metadata.count(fields, "core:num_channels", default=1),
-        sample_rate=metadata.number(fields, "core:sample_rate", above=SAMPLE_RATE_FLOOR),
+        sample_rate=capture_rate(metadata, {}),
         metadata_path=metadata.path,
     )
     if not 1 <= layout.channels <= MAX_CHANNELS:
         raise metadata.refusal("core:num_channels", layout.channels, f"1 to {MAX_CHANNELS}")
     extensions = fields.get("core:extensions")
     for extension in extensions if isinstance(extensions, list) else []:
-        if isinstance(extension, dict) and extension.get("optional") is False:
+        if (
+            isinstance(extension, dict)
+            and extension.get("optional") is False
+            and extension.get("name") not in _READ_EXTENSIONS
+        ):
             layout.warnings.append(
                 f"{metadata.path} requires an extension that is not read here: "
                 f"{extension.get('name')!r:.60}"
@@ -53,13 +61,25 @@ def sigmf_layout(
             break
     end_byte = file_bytes - metadata.count(fields, "core:trailing_bytes")
     _add_stretches(layout, _segments(metadata, layout.warnings), path, end_byte)
+    if layout.stretches:
+        layout.sample_rate = layout.stretches[0].sample_rate
     return layout
+
+
+def capture_rate(metadata: Metadata, capture: Fields) -> float | None:
+    places = [(capture, key) for key in _CAPTURE_RATES]
+    places.append((metadata.global_fields, "core:sample_rate"))
+    rates = (metadata.number(fields, key, above=SAMPLE_RATE_FLOOR) for fields, key in places)
+    return next(filter(None, rates), None)
 
 
 def _sample_format(metadata: Metadata) -> SampleFormat:
     datatype = metadata.global_fields.get("core:datatype")
     # Writers do add a byte order to bytes, and the schema lets them.
     name = re.sub(r"8_[lb]e$", "8", datatype) if isinstance(datatype, str) else ""
+    # The schema also allows none. Every recorder of today is little-endian.
+    if f"{name}_le" in SIGMF_FORMATS:
+        name += "_le"
     if name not in SIGMF_FORMATS:
         raise metadata.refusal(
             "core:datatype",
@@ -67,6 +87,9 @@ def _sample_format(metadata: Metadata) -> SampleFormat:
             "c or r, then i8 or u8, or else f32, f64, i16, i32, u16 or u32 with _le or _be, "
             "as in cf32_le",
         )
+    # SDRangel puts 24 bits in the 32, whatever its sdrangel:rx_bits says.
+    if name.startswith("ci32") and "sdrangel:rx_bits" in metadata.global_fields:
+        return replace(SIGMF_FORMATS[name], name=f"24-bit {name}", own_full_scale=2**23)
     return SIGMF_FORMATS[name]
 
 
@@ -80,6 +103,7 @@ def _segments(metadata: Metadata, warnings: list[str]) -> list[_Segment]:
             _lost_samples(metadata, capture),
             metadata.number(capture, "core:frequency"),
             _utc_seconds(capture),
+            capture_rate(metadata, capture),
         )
         for start, capture in zip(starts, captures, strict=True)
     ]
@@ -89,7 +113,7 @@ def _segments(metadata: Metadata, warnings: list[str]) -> list[_Segment]:
     if len({segment.center_freq is None for segment in segments}) > 1:
         warnings.append(f"only some captures in {metadata.path} have a core:frequency")
     if (first := segments[0]).start > 0:
-        segments.insert(0, _Segment(0, 0, first.lost, first.center_freq, None))
+        segments.insert(0, replace(first, start=0, header_bytes=0, utc_seconds=None))
     return segments
 
 
@@ -123,9 +147,11 @@ def _add_stretches(layout: Layout, segments: list[_Segment], path: Path, end_byt
         if is_cut or not following:
             _, count = layout.last_run(path, first_byte, end_byte)
         if count:
-            if opener is None or not _continues(opener, segment, layout.sample_rate):
+            if opener is None or not _continues(opener, segment):
                 opener = segment
-                layout.stretches.append(Stretch([], segment.center_freq, segment.utc_seconds))
+                layout.stretches.append(
+                    Stretch([], segment.center_freq, segment.utc_seconds, segment.sample_rate)
+                )
             layout.stretches[-1].runs.append((first_byte, count))
         if is_cut:
             layout.warnings.append(
@@ -135,7 +161,10 @@ def _add_stretches(layout: Layout, segments: list[_Segment], path: Path, end_byt
             return
 
 
-def _continues(opener: _Segment, segment: _Segment, sample_rate: float | None) -> bool:
+def _continues(opener: _Segment, segment: _Segment) -> bool:
+    sample_rate = opener.sample_rate
+    if segment.sample_rate != sample_rate:
+        return False
     if (segment.center_freq, segment.lost) != (opener.center_freq, opener.lost):
         return False
     if segment.utc_seconds is None:

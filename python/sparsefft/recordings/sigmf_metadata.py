@@ -5,7 +5,10 @@ from __future__ import annotations
 
 import json
 import math
+import os
+import re
 import reprlib
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,9 +17,44 @@ from .files import require_file
 
 META_ENDING = ".sigmf-meta"
 DATA_ENDING = ".sigmf-data"
+OWN_EXTENSION = {"name": "sparsefft", "version": "1.0.0", "optional": True}
 MAX_METADATA_BYTES = 64 << 20
+# A parsed value takes up to 25 times its text, so the size alone does not bound the memory.
+# A file of real annotations meets the limit on its size before these.
+_MOST_CONTAINERS = 1 << 19
+_MOST_VALUES = 3 << 20
 
 Fields = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class _Literal:
+    """A number that no float holds, kept as the JSON to write for it."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def _number(text: str) -> float | _Literal:
+    return value if math.isfinite(value := float(text)) else _Literal(text)
+
+
+def _constant(text: str) -> _Literal | float:
+    """Python writes these, though JSON lacks them."""
+    return math.nan if text == "NaN" else _Literal(text.replace("Infinity", "1e999"))
+
+
+def excess_of(content: bytes) -> str:
+    """Which limit the metadata is beyond, if any."""
+    if len(content) > MAX_METADATA_BYTES:
+        return f"is over {MAX_METADATA_BYTES >> 20} MiB"
+    if content.count(b"{") + content.count(b"[") > _MOST_CONTAINERS:
+        return f"has over {_MOST_CONTAINERS:,} objects and arrays"
+    if content.count(b",") > _MOST_VALUES:
+        return f"has over {_MOST_VALUES:,} values"
+    return ""
 
 
 def beside(path: Path, ending: str) -> Path:
@@ -36,13 +74,42 @@ class Metadata:
     @classmethod
     def read(cls, path: Path) -> Metadata:
         require_file(path)
-        if path.stat().st_size > MAX_METADATA_BYTES:
-            raise ValueError(f"{path} is over {MAX_METADATA_BYTES >> 20} MiB, the most read")
+        with path.open("rb") as file:
+            return cls.parse(path, file.read(min(path.stat().st_size, MAX_METADATA_BYTES + 1)))
+
+    @classmethod
+    def parse(cls, path: Path, content: bytes) -> Metadata:
+        if excess := excess_of(content):
+            raise ValueError(f"{path} {excess}, the most read")
         try:
-            document = json.loads(path.read_bytes())
+            document = json.loads(content, parse_float=_number, parse_constant=_constant)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{path} is not valid JSON: {error}") from error
         return cls(path, document)
+
+    def as_json(self, fields: Fields, indent: int | None = None) -> bytes:
+        """Valid JSON of the document or a part of it."""
+        mark = os.urandom(8).hex()
+        encoder = json.JSONEncoder(
+            ensure_ascii=False,
+            allow_nan=False,
+            indent=indent,
+            default=lambda literal: mark + literal.text,
+        )
+        content = bytearray()
+        try:
+            # Deep nesting would indent a small document out of all proportion.
+            for piece in encoder.iterencode(fields) if indent else [encoder.encode(fields)]:
+                content += piece.encode(errors="backslashreplace")
+                if len(content) > MAX_METADATA_BYTES:
+                    raise RecursionError
+        except ValueError:
+            raise ValueError(f"{self.path} holds NaN, which JSON lacks: replace it") from None
+        except RecursionError:
+            raise ValueError(f"{self.path} is too large or too deep to be written") from None
+        if mark.encode() not in content:
+            return bytes(content)
+        return re.sub(rb'"%b([^"]*)"' % mark.encode(), rb"\1", bytes(content))
 
     def refusal(self, key: str, value: Any, allowed: str) -> ValueError:
         return ValueError(f"{key} ({reprlib.repr(value)}) in {self.path} must be {allowed}")

@@ -1,67 +1,182 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""WAV files. soundfile interprets the format, and decodes what is compressed."""
+"""WAV files and their kin. soundfile interprets the format, and decodes what is compressed."""
 
 from __future__ import annotations
 
 import io
 import os
 import struct
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .auxi import read_auxi
+import numpy as np
+
+from .auxi import auxi_facts
 from .formats import SampleFormat
+from .labels import is_float32, probes_of
 from .layout import Layout, Stretch
-from .riff import find_chunks, is_wave
+from .names import NameFacts
+from .packing import temporary_file
+from .riff import WaveChunks, find_chunks, is_wave
 
 _ORIGIN = "the WAV header"
 _LINEAR_FORMATS = {
-    "PCM_U8": SampleFormat("8-bit WAV", "u8", is_complex=False, zero_is_a_code=True),
+    "PCM_U8": SampleFormat("8-bit WAV", "u8", is_complex=False, own_full_scale=128),
     "PCM_16": SampleFormat("16-bit WAV", "i16", is_complex=False),
     "PCM_24": SampleFormat("24-bit WAV", "i24", is_complex=False),
     "PCM_32": SampleFormat("32-bit WAV", "i32", is_complex=False),
     "FLOAT": SampleFormat("float32 WAV", "f32", is_complex=False),
     "DOUBLE": SampleFormat("float64 WAV", "f64", is_complex=False),
 }
+_S24_LE = SampleFormat("S24_LE WAV", "i24_in_32", is_complex=False, own_full_scale=2**23)
+# What other files are decoded to, if not to float32: soundfile's type, and the part's.
+_DECODED = {
+    "PCM_16": ("int16", "i16"),
+    "PCM_24": ("int32", "i32"),
+    "PCM_32": ("int32", "i32"),
+    "DOUBLE": ("float64", "f64"),
+}
+# A truncated file loses no more than this.
+_DECODED_FRAMES = 1 << 12
+# The type, the channels, the rate, the bytes in a second and in an instant, and the bits.
+_FMT = struct.Struct("<HHIIHH")
+# A GUID, and a length that includes the header.
+_W64_HEADER_BYTES = 24
+_PCM, _EXTENSIBLE = 1, 0xFFFE
 
 
-def wav_layout(file: BinaryIO, path: Path) -> Layout:
+def wav_layout(file: BinaryIO, path: Path, named: NameFacts) -> Layout:
+    """If it `is_compressed`, decoded() gives the file that its samples are in."""
     if not is_wave(os.pread(file.fileno(), 12, 0)):
-        return _compressed_layout(file, path)
+        return _sound_layout(file, path)
     chunks = find_chunks(file.fileno(), path)
     if b"fmt " not in chunks.bodies:
         raise ValueError(f"{path} has no fmt chunk: its WAV header is broken")
-    with open_sound(_header_with(chunks.bodies[b"fmt "]), path) as sound:
-        subtype, channels, rate = sound.subtype, sound.channels, sound.samplerate
-
-    if subtype in _LINEAR_FORMATS:
-        layout = Layout(_LINEAR_FORMATS[subtype], [], _ORIGIN, channels, rate, is_wav=True)
-        end = chunks.first_byte + chunks.actual_bytes
-        layout.stretches.append(Stretch([layout.last_run(path, chunks.first_byte, end)]))
-        if chunks.actual_bytes != chunks.declared_bytes:
-            is_short = chunks.actual_bytes < chunks.declared_bytes
-            layout.warnings.append(
-                f"the header of {path} counts {chunks.declared_bytes:,} bytes of samples, "
-                f"but {'it is truncated or ' * is_short}its length may be wrong: "
-                f"taking the {chunks.actual_bytes:,} that are there"
-            )
-    else:
-        layout = _compressed_layout(file, path)
+    layout = _linear_layout(file, path, chunks) or _sound_layout(file, path)
     stretch = layout.stretches[0]
-    stretch.center_freq, stretch.utc_seconds = read_auxi(chunks.bodies.get(b"auxi", b""))
+    stretch.center_freq, stretch.utc_seconds = auxi_facts(
+        chunks.bodies.get(b"auxi", b""), named, path, layout.warnings
+    )
     return layout
 
 
-def open_sound(file: BinaryIO, path: Path) -> Any:
+def decoded(file: BinaryIO, path: Path, warnings: list[str]) -> BinaryIO:
+    import soundfile
+
+    def blocks(sound: Any) -> Iterator[bytes]:
+        dtype, _ = _DECODED.get(sound.subtype, ("float32", "f32"))
+        try:
+            while block := sound.read(_DECODED_FRAMES, dtype).tobytes():
+                yield block
+        except soundfile.LibsndfileError as error:
+            warnings.append(
+                f"{path} is truncated or damaged, and is read up to there: {error.error_string}"
+            )
+
+    with _open_sound(file, path) as sound:
+        # soundfile would seek after each read, which fails where the length was never written.
+        sound.seekable = lambda: False
+        return temporary_file(blocks(sound))
+
+
+def _linear_layout(file: BinaryIO, path: Path, chunks: WaveChunks) -> Layout | None:
+    body = chunks.bodies[b"fmt "]
+    kind, channels, rate, second_bytes, align, bits = _FMT.unpack_from(body.ljust(16, b"\0"))
+    is_padded = kind in (_PCM, _EXTENSIBLE) and bits == 24 and align == 4 * channels
+    if is_padded:
+        body = _FMT.pack(_PCM, channels, rate, 0, align, 32)
+    with _open_sound(_header_with(body), path) as sound:
+        if sound.subtype not in _LINEAR_FORMATS:
+            return None
+        stored = _LINEAR_FORMATS[sound.subtype]
+        layout = Layout(stored, [], _ORIGIN, sound.channels, sound.samplerate, is_wav=True)
+    if align > layout.stride_bytes and second_bytes == rate * align:
+        raise ValueError(
+            f"{path} has {bits}-bit samples in blocks of {align} bytes for {channels} "
+            "channel(s), and does not say where the padding is"
+        )
+
+    runs = [layout.last_run(path, first, first + count) for first, count in chunks.data]
+    layout.stretches.append(Stretch(runs))
+    if is_padded:
+        layout.sample_format = _padded_format(file, path, layout)
+    if (actual := chunks.data[-1][1]) != chunks.declared_bytes:
+        is_short = actual < chunks.declared_bytes
+        layout.warnings.append(
+            f"the header of {path} counts {chunks.declared_bytes:,} bytes of samples, "
+            f"but {'it is truncated or ' * is_short}its length may be wrong: "
+            f"taking the {actual:,} that are there"
+        )
+    return layout
+
+
+def _padded_format(file: BinaryIO, path: Path, layout: Layout) -> SampleFormat:
+    """Of 24 bits in four bytes. arecord has them low, and the WAV specification high."""
+    content = b"".join(probes_of(file.fileno(), layout))
+    low, _, _, top = np.frombuffer(content, np.uint8, len(content) // 4 * 4).reshape(-1, 4).T
+    is_top_padding = np.isin(top, (0, 0xFF)).all()
+    if not is_top_padding and not low.any():
+        return _LINEAR_FORMATS["PCM_32"]
+    # As Cool Edit writes them.
+    if not is_top_padding and is_float32(content):
+        return _LINEAR_FORMATS["FLOAT"]
+    if not low.any() and any(content):
+        layout.warnings.append(
+            f"{path} has 24 bits in four bytes, and either end could be the padding: "
+            "it is read as arecord's S24_LE, and is otherwise 48 dB weaker than listed"
+        )
+    return _S24_LE
+
+
+def _sound_layout(file: BinaryIO, path: Path) -> Layout:
+    with _open_sound(file, path) as sound:
+        name = f"{sound.subtype} {sound.format}"
+        _, part_type = _DECODED.get(sound.subtype, ("float32", "f32"))
+        layout = Layout(
+            SampleFormat(name, part_type, is_complex=False),
+            [Stretch([])],
+            f"the {sound.format} header",
+            sound.channels,
+            sound.samplerate,
+            is_wav=True,
+            is_compressed=sound.format != "W64" or sound.subtype not in _LINEAR_FORMATS,
+        )
+        # W64 is for files too large to copy. libsndfile leaves the file at its first sample.
+        if not layout.is_compressed:
+            layout.sample_format = replace(_LINEAR_FORMATS[sound.subtype], name=name)
+            first_byte = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+            end_byte = first_byte + sound.frames * layout.stride_bytes
+            end_byte = min(end_byte, _w64_end(file.fileno(), first_byte))
+            layout.stretches[0].runs.append(layout.last_run(path, first_byte, end_byte))
+    return layout
+
+
+def _w64_end(descriptor: int, first_byte: int) -> int:
+    """libsndfile takes later chunks for samples. In a finished file, the lengths are right."""
+    form_bytes, data_bytes = (
+        int.from_bytes(os.pread(descriptor, 8, place), "little")
+        for place in (_W64_HEADER_BYTES - 8, max(0, first_byte - 8))
+    )
+    size = os.fstat(descriptor).st_size
+    is_finished = form_bytes == size and data_bytes > _W64_HEADER_BYTES
+    return min(size, first_byte + data_bytes - _W64_HEADER_BYTES) if is_finished else size
+
+
+def _open_sound(file: BinaryIO, path: Path) -> Any:
     """A soundfile.SoundFile."""
     import soundfile
 
-    file.seek(0)
     try:
-        return soundfile.SoundFile(file, "r")
+        if isinstance(file, io.BytesIO):
+            return soundfile.SoundFile(file, "r")
+        # libsndfile closes a descriptor that it fails on, so it gets one of its own.
+        os.lseek(file.fileno(), 0, os.SEEK_SET)
+        return soundfile.SoundFile(os.dup(file.fileno()), "r")
     except soundfile.LibsndfileError as error:
-        raise ValueError(f"{path} is not a WAV file: {error.error_string}") from error
+        kind = "FLAC" if path.suffix.lower() == ".flac" else "WAV"
+        raise ValueError(f"{path} is not a {kind} file: {error.error_string}") from error
 
 
 def _header_with(format_body: bytes) -> BinaryIO:
@@ -72,17 +187,3 @@ def _header_with(format_body: bytes) -> BinaryIO:
 
     chunks = chunk(b"fmt ", format_body) + chunk(b"data", bytes(1 << 12))
     return io.BytesIO(chunk(b"RIFF", b"WAVE" + chunks))
-
-
-def _compressed_layout(file: BinaryIO, path: Path) -> Layout:
-    with open_sound(file, path) as sound:
-        decoded = replace(_LINEAR_FORMATS["DOUBLE"], name=f"{sound.subtype} {sound.format}")
-        return Layout(
-            decoded,
-            [Stretch([])],
-            _ORIGIN,
-            sound.channels,
-            sound.samplerate,
-            is_wav=True,
-            is_compressed=True,
-        )

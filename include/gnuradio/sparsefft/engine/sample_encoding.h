@@ -8,8 +8,8 @@
 
 namespace gr::sparsefft {
 
-//! A stored number: I, Q or a real sample.
-enum class PartType { u8, i8, u16, i16, i24, u32, i32, f32, f64 };
+//! A stored number: I, Q or a real sample. `i24_in_32` is the low three bytes of four.
+enum class PartType { u8, i8, u16, i16, i24, u32, i32, f32, f64, i24_in_32 };
 
 inline constexpr std::size_t max_interleaved_parts = 2048;
 

@@ -26,6 +26,9 @@ struct ReceiverConfig {
     double ppm = 0;
     //! How much of the stream is left out after each retune.
     double settle_seconds = 0;
+    //! False ignores the tags `rx_freq` and `rx_rate`, which a decimating or translating
+    //! filter passes on unchanged.
+    bool use_stream_tags = true;
 };
 
 struct DetectorConfig {
