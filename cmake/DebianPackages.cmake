@@ -33,7 +33,7 @@ if(ENABLE_PYTHON AND ENABLE_GNURADIO)
 endif()
 # Companion needs it, and GNU Radio's package does not say so.
 set(CPACK_DEBIAN_MODULE_PACKAGE_RECOMMENDS gir1.2-gtk-3.0)
-set(CPACK_DEBIAN_MODULE_PACKAGE_SUGGESTS gnuradio-dev)
+set(CPACK_DEBIAN_MODULE_PACKAGE_SUGGESTS "gnuradio-dev, python3-pandas")
 
 if(TARGET sparsefft-cuda)
   list(APPEND CPACK_COMPONENTS_ALL cuda)

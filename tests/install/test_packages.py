@@ -34,7 +34,8 @@ def test_the_module_depends_on_all_that_it_imports_and_links(packages):
     imported = set(
         re.findall(r"^ *(?:from (?=\S+ import )|import )(\w+)", sources, re.MULTILINE)
     )
-    foreign = imported - sys.stdlib_module_names - {"gnuradio", "pmt"}
+    # Only to_pandas() needs pandas, and says so.
+    foreign = imported - sys.stdlib_module_names - {"gnuradio", "pandas", "pmt"}
     names = {entry.split()[0] for entry in dependencies_of(packages["gr-sparsefft"])}
 
     assert "numpy" in foreign

@@ -18,6 +18,7 @@ from gnuradio import gr, sparsefft
 from gnuradio.grc.core.platform import Platform
 
 BLOCKS = {
+    "afc",
     "analyzer",
     "burst_tagger",
     "canceller",
@@ -25,6 +26,7 @@ BLOCKS = {
     "display",
     "follower",
     "logger",
+    "sweeper",
     "tracker",
 }
 
