@@ -65,13 +65,13 @@ RAW_FORMATS = {
         SampleFormat("cu8", "u8", is_complex=True),
         SampleFormat("cs8", "i8", is_complex=True),
         SampleFormat("cs16", "i16", is_complex=True),
-        SampleFormat("cu16", "u16", is_complex=True),
-        SampleFormat("cs32", "i32", is_complex=True),
         SampleFormat("cf32", "f32", is_complex=True),
         SampleFormat("cf64", "f64", is_complex=True),
-        SampleFormat("complex16u", "u8", is_complex=True, own_full_scale=127),
         SampleFormat("s16", "i16", is_complex=False),
         SampleFormat("f32", "f32", is_complex=False),
+        SampleFormat("cu16", "u16", is_complex=True),
+        SampleFormat("cs32", "i32", is_complex=True),
+        SampleFormat("complex16u", "u8", is_complex=True, own_full_scale=127),
     )
 }
 FORMATS = ("wav", *RAW_FORMATS)
