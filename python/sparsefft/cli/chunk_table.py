@@ -25,9 +25,7 @@ def _unlisted(kind: str, count: int) -> Iterator[_Row]:
 class ChunkTable:
     """Prints Hz and seconds, or without a sample rate, cycles per sample and samples."""
 
-    def __init__(
-        self, out: Rows, fft_size: int, recording: Recording, most_bands: int
-    ) -> None:
+    def __init__(self, out: Rows, fft_size: int, recording: Recording, most_bands: int) -> None:
         self._out, self._recording, sample_rate = out, recording, recording.sample_rate
         self._most_bands = most_bands
         self._rate = sample_rate or 1.0
