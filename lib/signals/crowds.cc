@@ -106,7 +106,7 @@ double swing_of(const CloseUp& close, int lag)
 }
 
 // Two transmitters beat with each other, and the tones of one do not. This is the share
-// of that beat which the envelope shows, or 1 if it would be too faint to tell.
+// of that beat which the envelope shows, or 1 if it cannot tell.
 double
 share_of_beat(const CloseUp& close, const Profile& spectrum, std::vector<Span> humps)
 {
@@ -132,8 +132,13 @@ share_of_beat(const CloseUp& close, const Profile& spectrum, std::vector<Span> h
         std::max(std::lround(close.frame_size / std::max(2 * apart, 1.0)), 1L));
     const double again = 2 * share_of(humps[0]) * share_of(humps[1]);
     const double beat = shares * shares - squares + again;
-    return beat > least_beat ? 1 - (1 - squares + again - swing_of(close, lag)) / beat
-                             : 1;
+    if (!(beat > least_beat)) {
+        return 1;
+    }
+    // Tones give about 0. Far less means that the rest is alike over the lag, and no
+    // noise.
+    const double share = 1 - (1 - squares + again - swing_of(close, lag)) / beat;
+    return share > -1 ? share : 1;
 }
 
 } // namespace
