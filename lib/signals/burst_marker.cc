@@ -30,6 +30,9 @@ std::uint64_t tolerance_of(const ChunkSpectrum& chunk)
 void BurstMarker::add_chunk(ChunkSpectrum chunk, const TrackerConfig& config)
 {
     chunk.utc_seconds = chunk.rx_seconds.value_or(chunk.utc_seconds);
+    if (chunk.fft_size > d_chunk_size) {
+        d_held_from = chunk.start;
+    }
     d_chunk_size = chunk.fft_size;
     d_tolerance = tolerance_of(chunk);
     wait_for_samples(d_tracker.update(chunk, config));
@@ -80,7 +83,9 @@ BurstMark BurstMarker::mark(const Waiting& waiting,
                             std::uint64_t position)
 {
     const auto& [event, edge] = waiting;
-    std::optional<ExactEdge> exact = exact_edge(edge, samples, d_settled_until, position);
+    const std::uint64_t first =
+        std::max(d_settled_until, edge.sample >= d_held_from ? d_held_from : 0);
+    std::optional<ExactEdge> exact = exact_edge(edge, samples, first, position);
     // A wide burst that fills a chunk lifts the floor that is measured beneath it, and
     // its last sighting may be a mere scrap.
     RoughEdge clearer = edge;
@@ -89,7 +94,7 @@ BurstMark BurstMarker::mark(const Waiting& waiting,
     clearer.power = std::pow(10, event.power_db / 10);
     if (!exact &&
         clearer.power / clearer.noise_density > 2 * edge.power / edge.noise_density) {
-        exact = exact_edge(clearer, samples, d_settled_until, position);
+        exact = exact_edge(clearer, samples, first, position);
     }
     const std::uint64_t found = exact ? exact->sample : edge.sample;
     if (!event.has_ended) {

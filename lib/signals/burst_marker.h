@@ -53,6 +53,9 @@ private:
 
     ChunkTracker d_tracker;
     std::uint64_t d_chunk_size = 0;
+    // Where chunks of that size began. How much is still held from before then depends
+    // on the buffers, so no later edge is sought there.
+    std::uint64_t d_held_from = 0;
     // Of the latest chunk.
     std::uint64_t d_tolerance = 0;
     // Both by id.
