@@ -21,7 +21,7 @@ constexpr double auto_target = 1.05;
 class IdleDevice : public Device
 {
 public:
-    explicit IdleDevice(GPUDeviceInfo info) : Device(std::move(info)) {}
+    explicit IdleDevice(GPUDeviceInfo info) : Device(std::move(info), core_traits()) {}
 
     std::shared_ptr<Workspace> prepare(const Plan& /*plan*/,
                                        const MultiGPUConfig& config) override
@@ -57,12 +57,12 @@ double overhead_us(int device_count, std::int64_t batch_size)
     for (GPUDeviceInfo info; info.device_id < device_count; ++info.device_id) {
         devices.push_back(std::make_shared<IdleDevice>(info));
     }
-    const auto crew =
-        std::make_shared<Crew>(config, Devices(devices.begin(), devices.end()));
+    const auto device_set =
+        std::make_shared<DeviceSet>(config, Devices(devices.begin(), devices.end()));
     const auto deployment = std::make_shared<Deployment>(
-        make_plan(config, 4096, SampleType::complex64), crew);
+        make_plan(config, 4096, SampleType::complex64), device_set);
     std::vector<Job> jobs(deployment->chunks_in_flight());
-    Scheduler scheduler(crew);
+    Scheduler scheduler(device_set);
     std::atomic<bool> is_over{ false };
     std::thread worker([&] {
         while (!is_over) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "algorithm/device_traits.h"
 #include "algorithm/health.h"
 #include "algorithm/plan.h"
 #include "algorithm/task.h"
@@ -70,17 +71,19 @@ struct NoRoom : std::runtime_error {
 class Device
 {
 public:
-    explicit Device(GPUDeviceInfo identity) : d_identity(std::move(identity)) {}
+    Device(GPUDeviceInfo identity, const DeviceTraits& traits)
+        : d_identity(std::move(identity)), d_traits(traits)
+    {
+    }
     virtual ~Device() = default;
 
     // All but `memory_free` and `is_available`.
     const GPUDeviceInfo& identity() const { return d_identity; }
-    bool is_core() const { return d_identity.backend == Backend::cpu; }
+    const DeviceTraits& traits() const { return d_traits; }
     // For messages.
     std::string name() const
     {
-        return (is_core() ? "CPU device " : "GPU ") +
-               std::to_string(d_identity.device_id);
+        return std::string(d_traits.noun) + " " + std::to_string(d_identity.device_id);
     }
     const std::shared_ptr<Health>& health() const { return d_health; }
 
@@ -126,6 +129,7 @@ private:
     virtual std::size_t free_bytes() const = 0;
 
     GPUDeviceInfo d_identity;
+    DeviceTraits d_traits;
     std::shared_ptr<Health> d_health = std::make_shared<Health>();
 };
 

@@ -164,7 +164,7 @@ GPUDeviceInfo identity_of(int core)
 class CpuDevice : public Device
 {
 public:
-    explicit CpuDevice(int core) : Device(identity_of(core)) {}
+    explicit CpuDevice(int core) : Device(identity_of(core), core_traits()) {}
     ~CpuDevice() override { d_core->close(); }
 
     std::shared_ptr<Workspace> prepare(const Plan& plan,

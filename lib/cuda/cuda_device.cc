@@ -25,7 +25,7 @@ class CudaDevice final : public Device
 {
 public:
     CudaDevice(GPUDeviceInfo info, int ordinal, const GpuSearch& search)
-        : Device(std::move(info)),
+        : Device(std::move(info), gpu_traits()),
           d_ordinal(ordinal),
           d_planning_seconds(
               std::chrono::duration<double>(search.self_test_patience).count()),

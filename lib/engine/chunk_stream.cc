@@ -40,7 +40,7 @@ public:
           d_overlap(static_cast<std::size_t>(d_context->config().chunk_overlap)),
           d_history(d_overlap, sample_bytes(type)),
           d_on_report(std::move(on_report)),
-          d_scheduler(d_context->crew(), d_on_report)
+          d_scheduler(d_context->device_set(), d_on_report)
     {
         retarget(d_context->config().base_config);
         adopt_latest_plan();
@@ -119,7 +119,7 @@ public:
         auto deployment = d_context->deploy(make_plan(config, d_size, d_type));
         auto storage = std::make_shared<StoragePool>(
             *deployment,
-            d_context->crew(),
+            d_context->device_set(),
             deployment->most_chunks_in_flight() + most_open_chunks(deployment->plan));
         StreamPlan planned{ std::move(deployment), std::move(storage) };
         const std::lock_guard lock(d_latest_mutex);

@@ -35,8 +35,8 @@ Context::Context(const MultiGPUConfig& config)
 
 Context::Selected::~Selected()
 {
-    if (crew) {
-        pool->release(crew->selected());
+    if (device_set) {
+        pool->release(device_set->selected());
     }
 }
 
@@ -47,29 +47,30 @@ Context::Selected& Context::selected()
 
 std::shared_ptr<DevicePool> Context::pool() { return selected().pool; }
 
-std::shared_ptr<const Crew> Context::crew()
+std::shared_ptr<const DeviceSet> Context::device_set()
 {
     Selected& own = selected();
     const std::lock_guard lock(own.mutex);
-    if (!own.crew) {
+    if (!own.device_set) {
         const Devices devices = own.pool->select(d_config);
         try {
-            own.crew = std::make_shared<Crew>(d_config,
-                                              devices,
-                                              own.pool->spare_cores(d_config, devices),
-                                              own.history,
-                                              self_test);
+            own.device_set =
+                std::make_shared<DeviceSet>(d_config,
+                                            devices,
+                                            own.pool->spare_cores(d_config, devices),
+                                            own.history,
+                                            self_test);
         } catch (...) {
             own.pool->release(devices);
             throw;
         }
     }
-    return own.crew;
+    return own.device_set;
 }
 
-std::shared_ptr<const Crew> Context::crew_of_gpu(int device_id)
+std::shared_ptr<const DeviceSet> Context::set_of_gpu(int device_id)
 {
-    const auto whole = crew();
+    const auto whole = device_set();
     for (std::size_t member = 0; member < whole->on_merit(); ++member) {
         if ((*whole)[member].device->identity().device_id == device_id) {
             whole->self_test(member);
@@ -77,19 +78,19 @@ std::shared_ptr<const Crew> Context::crew_of_gpu(int device_id)
     }
     Selected& own = selected();
     const std::lock_guard lock(own.mutex);
-    if (const auto known = own.gpu_crews.find(device_id); known != own.gpu_crews.end()) {
+    if (const auto known = own.gpu_sets.find(device_id); known != own.gpu_sets.end()) {
         return known->second;
     }
     std::string ids;
     for (const auto& device : whole->selected()) {
-        if (device->is_core()) {
+        if (!device->traits().has_own_memory) {
             continue;
         }
         if (device->identity().device_id == device_id) {
             MultiGPUConfig alone = d_config;
             alone.distribution = Distribution::equal;
             alone.manual_ratios.clear();
-            return own.gpu_crews[device_id] = std::make_shared<Crew>(
+            return own.gpu_sets[device_id] = std::make_shared<DeviceSet>(
                        alone, Devices{ device }, Devices{}, own.history);
         }
         ids += message(ids.empty() ? "" : ", ", device->identity().device_id);
@@ -111,7 +112,7 @@ std::uint64_t Context::pattern(std::uint64_t chunk_index) const
 
 std::shared_ptr<Deployment> Context::deploy(const Plan& plan)
 {
-    return std::make_shared<Deployment>(plan, crew());
+    return std::make_shared<Deployment>(plan, device_set());
 }
 
 } // namespace gr::sparsefft

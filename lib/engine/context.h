@@ -3,8 +3,8 @@
 
 #include "core/fork.h"
 #include "engine/device_pool.h"
-#include "schedule/crew.h"
 #include "schedule/deployment.h"
+#include "schedule/device_set.h"
 
 #include <gnuradio/sparsefft/engine/config.h>
 
@@ -26,10 +26,10 @@ public:
     PerformanceHistory& history() { return *selected().history; }
 
     // Selects the devices on the first call, and again in a forked child.
-    std::shared_ptr<const Crew> crew();
+    std::shared_ptr<const DeviceSet> device_set();
     // That GPU alone, for samples that lie on it. Throws std::invalid_argument unless it
     // is selected.
-    std::shared_ptr<const Crew> crew_of_gpu(int device_id);
+    std::shared_ptr<const DeviceSet> set_of_gpu(int device_id);
 
     std::uint64_t pattern(std::uint64_t chunk_index) const;
 
@@ -44,8 +44,8 @@ private:
         std::shared_ptr<PerformanceHistory> history =
             std::make_shared<PerformanceHistory>();
         std::mutex mutex;
-        std::shared_ptr<const Crew> crew;
-        std::map<int, std::shared_ptr<const Crew>> gpu_crews;
+        std::shared_ptr<const DeviceSet> device_set;
+        std::map<int, std::shared_ptr<const DeviceSet>> gpu_sets;
     };
     Selected& selected();
 

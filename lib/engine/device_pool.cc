@@ -5,7 +5,7 @@
 #include "core/message.h"
 #include "engine/gpu_plugin.h"
 #include "engine/self_test.h"
-#include "schedule/crew.h"
+#include "schedule/device_set.h"
 
 #ifdef SPARSEFFT_WITH_CPU
 #include "cpu/cpu_device.h"
@@ -250,9 +250,11 @@ void DevicePool::release(const Devices& selected)
 Devices DevicePool::spare_cores(const MultiGPUConfig& config,
                                 const Devices& selected) const
 {
-    const auto is_core = [](const auto& device) { return device->is_core(); };
+    const auto is_fallback = [](const auto& device) {
+        return device->traits().is_fallback;
+    };
     if (config.gpu.backend == Backend::cuda ||
-        std::any_of(selected.begin(), selected.end(), is_core)) {
+        std::any_of(selected.begin(), selected.end(), is_fallback)) {
         return {};
     }
     Devices cores = d_cores;

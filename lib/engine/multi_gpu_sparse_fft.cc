@@ -27,7 +27,7 @@ Transformer& MultiGPUSparseFFT::transformer()
 
 const MultiGPUConfig& MultiGPUSparseFFT::config() const { return d_context->config(); }
 
-void MultiGPUSparseFFT::initialize() { d_context->crew(); }
+void MultiGPUSparseFFT::initialize() { d_context->device_set(); }
 
 std::vector<GPUDeviceInfo> MultiGPUSparseFFT::get_devices() const
 {
@@ -41,7 +41,7 @@ std::vector<std::string> MultiGPUSparseFFT::get_gpu_problems() const
 
 std::vector<GPUDeviceInfo> MultiGPUSparseFFT::get_selected_devices() const
 {
-    return describe(d_context->crew()->selected());
+    return describe(d_context->device_set()->selected());
 }
 
 PerformanceStats MultiGPUSparseFFT::get_performance_stats() const

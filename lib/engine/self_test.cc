@@ -121,7 +121,7 @@ void try_both_fitters(Device& device)
 
 void self_test(Device& device)
 {
-    if (!device.is_core()) {
+    if (device.traits().needs_self_test) {
         device.health()->test_once([&] { try_both_fitters(device); });
     }
 }

@@ -16,14 +16,14 @@ constexpr std::size_t most_pinned_bytes = std::size_t{ 1 } << 30U;
 } // namespace
 
 StoragePool::StoragePool(const Deployment& deployment,
-                         std::shared_ptr<const Crew> crew,
+                         std::shared_ptr<const DeviceSet> device_set,
                          std::size_t chunks)
-    : d_crew(std::move(crew)),
+    : d_devices(std::move(device_set)),
       d_chunk_bytes(divided_up(deployment.plan.gathered_bytes(), cache_line_bytes) *
                     cache_line_bytes),
       d_slots(std::min(chunks, most_pinned_bytes / d_chunk_bytes))
 {
-    if (const auto gpu = first_gpu(deployment, d_crew->size())) {
+    if (const auto gpu = first_gpu(deployment, d_devices->size())) {
         d_has_tried = true;
         pin_on(*gpu);
     }
@@ -34,8 +34,8 @@ std::optional<std::size_t> StoragePool::first_gpu(const Deployment& deployment,
                                                   std::size_t members) const
 {
     for (std::size_t index = 0; index < members; ++index) {
-        const Crew::Member& member = (*d_crew)[index];
-        if (!member.device->is_core() && member.is_sound() &&
+        const DeviceSet::Member& member = (*d_devices)[index];
+        if (member.traits().has_own_memory && member.is_sound() &&
             deployment.workspace(index)) {
             return index;
         }
@@ -46,7 +46,7 @@ std::optional<std::size_t> StoragePool::first_gpu(const Deployment& deployment,
 void StoragePool::pin_on(std::size_t member)
 {
     auto slab = d_slots > 0
-                    ? (*d_crew)[member].device->pinned_memory(d_slots, d_chunk_bytes)
+                    ? (*d_devices)[member].device->pinned_memory(d_slots, d_chunk_bytes)
                     : nullptr;
     const std::lock_guard lock(d_mutex);
     d_slab = std::move(slab);
@@ -58,7 +58,7 @@ void StoragePool::pin_on(std::size_t member)
 
 void StoragePool::improve(Storage& storage, const Deployment& deployment)
 {
-    const auto gpu = first_gpu(deployment, d_has_tried ? 0 : d_crew->on_merit());
+    const auto gpu = first_gpu(deployment, d_has_tried ? 0 : d_devices->on_merit());
     if (gpu && !d_has_tried.exchange(true)) {
         BackgroundThread().start(
             [pool = shared_from_this(), member = *gpu] { pool->pin_on(member); });

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "algorithm/task.h"
-#include "schedule/crew.h"
 #include "schedule/deployment.h"
+#include "schedule/device_set.h"
 
 #include <atomic>
 #include <cstddef>
@@ -21,7 +21,7 @@ class StoragePool : public std::enable_shared_from_this<StoragePool>
 public:
     // `chunks` is how many are usually held at once.
     StoragePool(const Deployment& deployment,
-                std::shared_ptr<const Crew> crew,
+                std::shared_ptr<const DeviceSet> device_set,
                 std::size_t chunks);
 
     // Pageable while there is no slab, or it is used up.
@@ -36,7 +36,7 @@ private:
                                          std::size_t members) const;
     void pin_on(std::size_t member);
 
-    const std::shared_ptr<const Crew> d_crew;
+    const std::shared_ptr<const DeviceSet> d_devices;
     const std::size_t d_chunk_bytes;
     const std::size_t d_slots;
     std::atomic<bool> d_has_tried{ false };

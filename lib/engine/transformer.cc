@@ -73,27 +73,28 @@ Transformer::Transformer(std::shared_ptr<Context> context, std::uint64_t next_ch
     d_job.is_alone = true;
 }
 
-std::shared_ptr<const Crew> Transformer::crew_for(SampleView /*samples*/)
+std::shared_ptr<const DeviceSet> Transformer::devices_for(SampleView /*samples*/)
 {
-    return d_context->crew();
+    return d_context->device_set();
 }
 
-std::shared_ptr<const Crew> Transformer::crew_for(const GpuSamples& samples)
+std::shared_ptr<const DeviceSet> Transformer::devices_for(const GpuSamples& samples)
 {
-    auto crew = d_context->crew_of_gpu(samples.device_id);
-    (*crew)[0].device->wait_for_samples(samples);
-    return crew;
+    auto device_set = d_context->set_of_gpu(samples.device_id);
+    (*device_set)[0].device->wait_for_samples(samples);
+    return device_set;
 }
 
-const Plan&
-Transformer::prepare(std::shared_ptr<const Crew> crew, std::size_t size, SampleType type)
+const Plan& Transformer::prepare(std::shared_ptr<const DeviceSet> device_set,
+                                 std::size_t size,
+                                 SampleType type)
 {
-    if (crew != d_crew) {
-        d_are_samples_on_gpu = crew != d_context->crew();
-        d_splitter.emplace(crew->selected().size() - crew->on_merit());
-        d_scheduler.emplace(crew);
+    if (device_set != d_devices) {
+        d_are_samples_on_gpu = device_set != d_context->device_set();
+        d_splitter.emplace(device_set->selected().size() - device_set->on_merit());
+        d_scheduler.emplace(device_set);
         d_deployment.reset();
-        d_crew = std::move(crew);
+        d_devices = std::move(device_set);
     }
     if (!d_deployment || d_deployment->plan.fft_size != size ||
         d_deployment->plan.sample_type != type) {
@@ -104,7 +105,7 @@ Transformer::prepare(std::shared_ptr<const Crew> crew, std::size_t size, SampleT
         d_job.task->storage = d_gathered = {};
         d_storage_pool.reset();
         d_deployment = std::make_shared<Deployment>(
-            make_plan(d_context->config(), size, type), d_crew);
+            make_plan(d_context->config(), size, type), d_devices);
     }
     return d_deployment->plan;
 }
@@ -137,9 +138,9 @@ void Transformer::transform(const Samples& samples, SparseFFTResult& result)
 {
     const SampleView view = view_of(samples);
     validate_length(view.size);
-    auto crew = crew_for(samples);
+    auto device_set = devices_for(samples);
     const std::lock_guard lock(d_mutex);
-    reserve_for(prepare(std::move(crew), view.size, view.type), result);
+    reserve_for(prepare(std::move(device_set), view.size, view.type), result);
     begin(d_job, view.data, false, d_next_chunk++);
     run(result);
 }
@@ -148,9 +149,9 @@ void Transformer::transform_read(SampleReader& reader, SparseFFTResult& result)
 {
     const std::lock_guard lock(d_mutex);
     validate_length(reader.size());
-    const Plan& plan = prepare(d_context->crew(), reader.size(), reader.type());
+    const Plan& plan = prepare(d_context->device_set(), reader.size(), reader.type());
     if (!d_gathered.bytes) {
-        d_storage_pool = std::make_shared<StoragePool>(*d_deployment, d_crew, 1);
+        d_storage_pool = std::make_shared<StoragePool>(*d_deployment, d_devices, 1);
         d_gathered = d_storage_pool->take();
     }
     d_storage_pool->improve(d_gathered, *d_deployment);
@@ -177,9 +178,9 @@ std::vector<SparseFFTResult> Transformer::transform_rows(
             ") must be a multiple of row_size (",
             row_size,
             ")");
-    auto crew = crew_for(rows);
+    auto device_set = devices_for(rows);
     const std::lock_guard lock(d_mutex);
-    prepare(std::move(crew), row_size, view.type);
+    prepare(std::move(device_set), row_size, view.type);
 
     std::vector<SparseFFTResult> results(view.size / row_size);
     std::vector<Job> jobs(d_deployment->borrowed_in_flight(results.size()));

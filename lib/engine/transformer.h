@@ -39,10 +39,11 @@ private:
     class Lending;
 
     // Those who can reach the samples, which are ready once this returns.
-    std::shared_ptr<const Crew> crew_for(SampleView samples);
-    std::shared_ptr<const Crew> crew_for(const GpuSamples& samples);
-    const Plan&
-    prepare(std::shared_ptr<const Crew> crew, std::size_t size, SampleType type);
+    std::shared_ptr<const DeviceSet> devices_for(SampleView samples);
+    std::shared_ptr<const DeviceSet> devices_for(const GpuSamples& samples);
+    const Plan& prepare(std::shared_ptr<const DeviceSet> device_set,
+                        std::size_t size,
+                        SampleType type);
     void begin(Job& job, const void* samples, bool gathered, std::uint64_t chunk);
     void run(SparseFFTResult& result);
 
@@ -50,7 +51,7 @@ private:
 
     std::mutex d_mutex;
     std::uint64_t d_next_chunk;
-    std::shared_ptr<const Crew> d_crew;
+    std::shared_ptr<const DeviceSet> d_devices;
     bool d_are_samples_on_gpu = false;
     std::shared_ptr<Deployment> d_deployment;
     // What a reader gives.

@@ -71,8 +71,8 @@ void Arbiter::Gpu::fit_to_size(std::size_t chunks)
     }
 }
 
-Arbiter::Arbiter(std::shared_ptr<const Crew> crew)
-    : d_crew(std::move(crew)), d_gpus(d_crew->on_merit())
+Arbiter::Arbiter(std::shared_ptr<const DeviceSet> device_set)
+    : d_devices(std::move(device_set)), d_gpus(d_devices->on_merit())
 {
 }
 
@@ -266,7 +266,7 @@ std::size_t Arbiter::cores_to_start(const Backlog& backlog) const
 double Arbiter::speedup(std::size_t member) const
 {
     const Gpu& gpu = d_gpus[member];
-    if (gpu.single_seconds == 0 || !(*d_crew)[member].is_sound()) {
+    if (gpu.single_seconds == 0 || !(*d_devices)[member].is_sound()) {
         return 0;
     }
     const double ratio =
@@ -281,7 +281,7 @@ void Arbiter::publish()
     for (std::size_t member = 0; member < d_gpus.size(); ++member) {
         const double seconds = d_gpus[member].single_seconds;
         has_fast_gpu |= speedup(member) > 0;
-        beats_split |= seconds > 0 && (*d_crew)[member].is_sound() &&
+        beats_split |= seconds > 0 && (*d_devices)[member].is_sound() &&
                        lone_seconds(seconds) < d_split_chunk.seconds();
     }
     d_has_fast_gpu = has_fast_gpu;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "schedule/crew.h"
+#include "schedule/device_set.h"
 
 #include <algorithm>
 #include <atomic>
@@ -30,7 +30,7 @@ public:
         std::size_t core_batch_chunks = 1;
     };
 
-    explicit Arbiter(std::shared_ptr<const Crew> crew);
+    explicit Arbiter(std::shared_ptr<const DeviceSet> device_set);
 
     // Times run from the start of a batch, or from the end of the one before it on that
     // device. So they include any wait for another engine.
@@ -109,8 +109,8 @@ private:
     double speedup(std::size_t member) const;
     void publish();
 
-    std::shared_ptr<const Crew> d_crew;
-    // They are the crew's first members.
+    std::shared_ptr<const DeviceSet> d_devices;
+    // They are the device set's first members.
     std::vector<Gpu> d_gpus;
     CoreTime d_core_chunk;
     CoreTime d_split_chunk;

@@ -14,9 +14,7 @@ namespace {
 // Beyond those that run. They let a device outlast a time slice of the thread that feeds
 // it, and let fast devices go on while a slow one holds the oldest chunk.
 constexpr std::size_t waiting_batches = 3;
-// Chunks beyond one for each stream must fit in this, for each core and each GPU.
-constexpr std::size_t core_queue_bytes = std::size_t{ 4 } << 20U;
-constexpr std::size_t gpu_queue_bytes = std::size_t{ 32 } << 20U;
+// Chunks beyond one for each stream must fit in the devices' `queue_bytes`, or in this.
 constexpr std::size_t least_queue_bytes = std::size_t{ 8 } << 20U;
 // CPU cores beyond the first join only while all their buffers fit in this.
 constexpr std::size_t working_bytes = std::size_t{ 2 } << 30U;
@@ -25,7 +23,7 @@ constexpr double shortest_split_seconds = 150e-6;
 // A shorter batch of chunks would notice the cost of the jobs that only a GPU needs.
 constexpr double long_batch_seconds = 0.05;
 
-std::size_t most_cores(const Plan& plan, Step step)
+std::size_t most_host_workspaces(const Plan& plan, Step step)
 {
     // The cores share a split chunk's frames, and a dense plan's are its least part.
     const bool shares_frames = step != Step::whole && plan.algorithm != Algorithm::dense;
@@ -42,11 +40,12 @@ void warn_of(const std::string& refusal)
 
 } // namespace
 
-Deployment::Deployment(const Plan& planned, std::shared_ptr<const Crew> crew)
+Deployment::Deployment(const Plan& planned, std::shared_ptr<const DeviceSet> device_set)
     : plan(planned),
-      d_crew(std::move(crew)),
-      d_posts(d_crew->size()),
-      d_arbiter(d_crew->on_merit() > 0 ? std::make_shared<Arbiter>(d_crew) : nullptr)
+      d_devices(std::move(device_set)),
+      d_preparations(d_devices->size()),
+      d_arbiter(d_devices->on_merit() > 0 ? std::make_shared<Arbiter>(d_devices)
+                                          : nullptr)
 {
     Choice chosen;
     Outcome outcome = Outcome::unprepared;
@@ -61,17 +60,18 @@ Deployment::Deployment(const Plan& planned, std::shared_ptr<const Crew> crew)
 
 Deployment::Outcome Deployment::choose(Step step, Choice& chosen) const
 {
-    const Crew& crew = *d_crew;
-    chosen.assign(crew.size(), 0);
+    const DeviceSet& device_set = *d_devices;
+    chosen.assign(device_set.size(), 0);
     Outcome outcome = Outcome::nobody;
-    const auto take = [&](std::size_t most_cores, auto is_fit) {
+    const auto take = [&](std::size_t host_room, auto is_fit) {
         const bool is_needed = outcome == Outcome::nobody;
-        for (std::size_t member = 0; is_needed && member < crew.size(); ++member) {
-            const std::size_t cores = crew[member].device->is_core() ? 1 : 0;
-            if (cores <= most_cores && is_fit(crew[member]) &&
-                !d_posts[member].has_no_room) {
+        for (std::size_t member = 0; is_needed && member < device_set.size(); ++member) {
+            const std::size_t on_host =
+                device_set[member].traits().has_own_memory ? 0 : 1;
+            if (on_host <= host_room && is_fit(device_set[member]) &&
+                !d_preparations[member].has_no_room) {
                 chosen[member] = 1;
-                most_cores -= cores;
+                host_room -= on_host;
                 outcome = outcome != Outcome::unprepared && workspace(member)
                               ? Outcome::ready
                               : Outcome::unprepared;
@@ -79,15 +79,14 @@ Deployment::Outcome Deployment::choose(Step step, Choice& chosen) const
         }
     };
     for (const Rank rank : { Rank::sharing, Rank::without_share, Rank::spare }) {
-        take(most_cores(plan, step), [=](const Crew::Member& member) {
+        take(most_host_workspaces(plan, step), [=](const DeviceSet::Member& member) {
             return member.rank == rank && member.is_sound();
         });
     }
-    take(1, [](const Crew::Member& member) {
-        return member.device->is_core() &&
-               member.device->health()->condition() == Condition::hung;
+    take(1, [](const DeviceSet::Member& member) {
+        return member.traits().is_fallback && member.may_return();
     });
-    take(1, [](const Crew::Member& member) { return member.device->is_core(); });
+    take(1, [](const DeviceSet::Member& member) { return member.traits().is_fallback; });
     return outcome;
 }
 
@@ -102,7 +101,7 @@ void Deployment::prepare(Step step)
                 continue;
             }
             if (const auto refusal = prepare_on(member)) {
-                d_posts[member].has_no_room = true;
+                d_preparations[member].has_no_room = true;
                 refusals.push_back(refusal->cause);
                 d_first_refusal = d_first_refusal ? d_first_refusal : refusal->error;
             }
@@ -117,7 +116,7 @@ void Deployment::prepare(Step step)
 
 void Deployment::join(std::size_t member)
 {
-    if (!(*d_crew)[member].is_sound()) {
+    if (!(*d_devices)[member].is_sound()) {
         return;
     }
     if (const auto refusal = prepare_on(member)) {
@@ -127,10 +126,10 @@ void Deployment::join(std::size_t member)
 
 std::optional<Deployment::Refusal> Deployment::prepare_on(std::size_t member)
 {
-    Device& device = *(*d_crew)[member].device;
+    Device& device = *(*d_devices)[member].device;
     try {
-        d_posts[member].workspace = device.prepare(plan, d_crew->config());
-        d_posts[member].is_ready = true;
+        d_preparations[member].workspace = device.prepare(plan, d_devices->config());
+        d_preparations[member].is_ready = true;
     } catch (const NoRoom& error) {
         return Refusal{
             error.what(),
@@ -142,10 +141,10 @@ std::optional<Deployment::Refusal> Deployment::prepare_on(std::size_t member)
         return Refusal{ "the host is out of memory for " + device.name(),
                         std::current_exception() };
     } catch (const std::runtime_error& error) {
-        if (device.is_core()) {
+        if (device.traits().recovers) {
             return Refusal{ error.what(), std::current_exception() };
         }
-        d_crew->set_aside(member, Condition::failed, error.what());
+        d_devices->set_aside(member, Condition::failed, error.what());
     }
     return std::nullopt;
 }
@@ -156,23 +155,22 @@ std::exception_ptr Deployment::failure() const
         return d_first_refusal;
     }
     std::string text = "no device is left";
-    for (std::size_t member = 0; member < d_crew->size(); ++member) {
-        text += "; " + (*d_crew)[member].device->health()->problem();
+    for (std::size_t member = 0; member < d_devices->size(); ++member) {
+        text += "; " + (*d_devices)[member].device->health()->problem();
     }
     return std::make_exception_ptr(std::runtime_error(text));
 }
 
 void Deployment::size_queues(const Choice& chosen)
 {
-    const MultiGPUConfig& config = d_crew->config();
+    const MultiGPUConfig& config = d_devices->config();
     const auto max_tasks = static_cast<std::size_t>(config.scheduler.max_tasks);
     std::size_t streams = 0;
     std::size_t queue_bytes = 0;
     std::size_t wanted = 0;
     const auto add = [&](std::size_t member, std::size_t its_streams, std::size_t batch) {
         streams += its_streams;
-        queue_bytes +=
-            (*d_crew)[member].device->is_core() ? core_queue_bytes : gpu_queue_bytes;
+        queue_bytes += (*d_devices)[member].traits().queue_bytes;
         wanted += (its_streams + waiting_batches) * batch + (its_streams - 1) * max_tasks;
     };
     const auto so_far = [&] {
@@ -189,7 +187,7 @@ void Deployment::size_queues(const Choice& chosen)
         }
     }
     d_without_merit = so_far();
-    for (std::size_t member = 0; member < d_crew->on_merit(); ++member) {
+    for (std::size_t member = 0; member < d_devices->on_merit(); ++member) {
         add(member,
             static_cast<std::size_t>(config.scheduler.max_streams),
             static_cast<std::size_t>(config.fft.batch_size));
@@ -216,24 +214,25 @@ std::size_t Deployment::chunks_in_flight() const
 
 bool Deployment::splits_signal() const
 {
-    const Crew& crew = *d_crew;
-    if (plan.fft_size < static_cast<std::size_t>(crew.config().min_signal_size)) {
+    const DeviceSet& device_set = *d_devices;
+    if (plan.fft_size < static_cast<std::size_t>(device_set.config().min_signal_size)) {
         return false;
     }
     std::size_t sharing = 0;
-    std::size_t idle_cores = 0;
-    for (std::size_t member = 0; member < crew.size(); ++member) {
-        const Device& device = *crew[member].device;
-        if (crew[member].rank == Rank::sharing && crew[member].is_sound()) {
+    std::size_t idle_on_host = 0;
+    for (std::size_t member = 0; member < device_set.size(); ++member) {
+        const Device& device = *device_set[member].device;
+        if (device_set[member].rank == Rank::sharing && device_set[member].is_sound()) {
             ++sharing;
-            idle_cores += device.is_core() && device.is_idle() ? 1 : 0;
+            idle_on_host += !device.traits().has_own_memory && device.is_idle() ? 1 : 0;
         }
     }
     // A GPU has to be sent the others' channels, which are more than the samples saved.
-    return sharing > 1 && (crew.config().distribution == Distribution::manual ||
-                           (idle_cores == sharing && plan.algorithm != Algorithm::dense &&
-                            plan.expected_seconds >= shortest_split_seconds &&
-                            !(d_arbiter && d_arbiter->prefers_gpu_to_split())));
+    return sharing > 1 &&
+           (device_set.config().distribution == Distribution::manual ||
+            (idle_on_host == sharing && plan.algorithm != Algorithm::dense &&
+             plan.expected_seconds >= shortest_split_seconds &&
+             !(d_arbiter && d_arbiter->prefers_gpu_to_split())));
 }
 
 } // namespace gr::sparsefft

@@ -4,7 +4,7 @@
 #include "algorithm/device.h"
 #include "algorithm/plan.h"
 #include "schedule/arbiter.h"
-#include "schedule/crew.h"
+#include "schedule/device_set.h"
 
 #include <atomic>
 #include <cstddef>
@@ -16,17 +16,17 @@
 
 namespace gr::sparsefft {
 
-// A plan, made ready on those of a crew that are to run it, and how much of its work may
-// be under way. Only one scheduler may use it.
+// A plan, made ready on those of a device set that are to run it, and how much of its
+// work may be under way. Only one scheduler may use it.
 class Deployment
 {
 public:
     // Throws what failure() holds, if no device can run the plan.
-    Deployment(const Plan& planned, std::shared_ptr<const Crew> crew);
+    Deployment(const Plan& planned, std::shared_ptr<const DeviceSet> device_set);
 
     enum class Outcome { ready, unprepared, nobody };
     // Chooses the members that are to take a step now: the sound ones of the first rank
-    // that has any with room, or else one core, whatever its condition.
+    // that has any with room, or else one fallback, whatever its condition.
     Outcome choose(Step step, Choice& chosen) const;
     // Makes the plan ready on those that choose() would take. That can be slow, and
     // nothing else may be called meanwhile.
@@ -37,13 +37,14 @@ public:
     // Makes the plan ready on a GPU on merit, if it can. That is slow, and anything else
     // may be called meanwhile.
     void join(std::size_t member);
-    // Null unless the crew has GPUs on merit.
+    // Null unless the device set has GPUs on merit.
     const std::shared_ptr<Arbiter>& arbiter() const { return d_arbiter; }
 
     // Null until the member has been chosen, or has joined.
     const std::shared_ptr<Workspace>& workspace(std::size_t member) const
     {
-        return d_posts[member].is_ready ? d_posts[member].workspace : d_no_workspace;
+        return d_preparations[member].is_ready ? d_preparations[member].workspace
+                                               : d_no_workspace;
     }
 
     // The rest is for the devices that were chosen first.
@@ -63,7 +64,8 @@ public:
     const Plan plan;
 
 private:
-    struct Post {
+    // How far one member has got with the plan.
+    struct Preparation {
         std::shared_ptr<Workspace> workspace;
         bool has_no_room = false;
         std::atomic<bool> is_ready{ false };
@@ -81,8 +83,8 @@ private:
     bool has_fast_gpu() const { return d_arbiter && d_arbiter->has_fast_gpu(); }
     void size_queues(const Choice& chosen);
 
-    std::shared_ptr<const Crew> d_crew;
-    std::vector<Post> d_posts;
+    std::shared_ptr<const DeviceSet> d_devices;
+    std::vector<Preparation> d_preparations;
     const std::shared_ptr<Workspace> d_no_workspace;
     std::shared_ptr<Arbiter> d_arbiter;
     std::exception_ptr d_first_refusal;

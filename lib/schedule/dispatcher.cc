@@ -40,26 +40,27 @@ std::string text_of(const std::exception_ptr& error)
 
 } // namespace
 
-Dispatcher::Dispatcher(std::shared_ptr<const Crew> crew, Driver& driver)
-    : d_crew(std::move(crew)),
+Dispatcher::Dispatcher(std::shared_ptr<const DeviceSet> device_set, Driver& driver)
+    : d_devices(std::move(device_set)),
       d_driver(driver),
-      d_seats(d_crew->size()),
-      d_dealer(d_crew->size()),
-      d_chosen(d_crew->size()),
-      d_shares(d_crew->size()),
-      d_paces(d_crew->size())
+      d_seats(d_devices->size()),
+      d_dealer(d_devices->size()),
+      d_chosen(d_devices->size()),
+      d_shares(d_devices->size()),
+      d_paces(d_devices->size())
 {
-    const MultiGPUConfig& config = d_crew->config();
+    const MultiGPUConfig& config = d_devices->config();
     for (std::size_t member = 0; member < d_seats.size(); ++member) {
-        Device& device = *(*d_crew)[member].device;
-        const std::int64_t streams = device.is_core() ? 1 : config.scheduler.max_streams;
+        Device& device = *(*d_devices)[member].device;
+        const std::int64_t streams =
+            device.traits().has_streams ? config.scheduler.max_streams : 1;
         for (std::int64_t stream = 0; stream < streams; ++stream) {
             Lane& lane = d_seats[member].lanes.emplace_back(driver, device, member);
             lane.stream = static_cast<std::size_t>(stream);
             lane.tasks.reserve(static_cast<std::size_t>(config.fft.batch_size));
             lane.jobs.reserve(lane.tasks.capacity());
         }
-        d_chosen[member] = (*d_crew)[member].rank == Rank::sharing ? 1 : 0;
+        d_chosen[member] = (*d_devices)[member].rank == Rank::sharing ? 1 : 0;
     }
 }
 
@@ -101,10 +102,10 @@ void Dispatcher::dispatch()
         deal();
         read_paces();
         d_cores_to_start = d_core_room = std::numeric_limits<std::size_t>::max();
-        if (d_crew->on_merit() > 0) {
+        if (d_devices->on_merit() > 0) {
             serve_on_merit();
         }
-        const bool balances = d_crew->config().enable_load_balancing;
+        const bool balances = d_devices->config().enable_load_balancing;
         if (balances) {
             avoid_taken_devices();
         }
@@ -131,13 +132,13 @@ void Dispatcher::follow_conditions()
 {
     for (std::size_t member = 0; member < d_seats.size(); ++member) {
         Seat& seat = d_seats[member];
-        const Device& device = *(*d_crew)[member].device;
+        const Device& device = *(*d_devices)[member].device;
         const Condition condition = device.health()->condition();
         if (condition == std::exchange(seat.known_condition, condition)) {
             continue;
         }
         if (condition != Condition::sound &&
-            (!device.is_core() || d_crew->has_substitute(member))) {
+            (!device.traits().is_fallback || d_devices->has_substitute(member))) {
             for (Lane& lane : seat.lanes) {
                 withdraw(lane);
             }
@@ -180,7 +181,7 @@ bool Dispatcher::choose_members()
 void Dispatcher::deal()
 {
     if (d_first_undealt != nullptr) {
-        d_crew->share_out(d_chosen, d_shares);
+        d_devices->share_out(d_chosen, d_shares);
     }
     for (; d_first_undealt != nullptr && are_alike(*d_first_undealt, *d_first_waiting);
          d_first_undealt = JobList::waiting_from(d_first_undealt->next)) {
@@ -196,7 +197,7 @@ void Dispatcher::read_paces()
 {
     d_fastest_pace = std::numeric_limits<double>::infinity();
     for (std::size_t member = 0; member < d_seats.size(); ++member) {
-        d_paces[member] = d_chosen[member] ? (*d_crew)[member].times->pace() : 0;
+        d_paces[member] = d_chosen[member] ? (*d_devices)[member].times->pace() : 0;
         d_fastest_pace = d_paces[member] > 0 ? std::min(d_fastest_pace, d_paces[member])
                                              : d_fastest_pace;
     }
@@ -218,9 +219,10 @@ void Dispatcher::pass_over_blocked()
 std::size_t Dispatcher::best_member() const
 {
     const auto merit = [&](std::size_t member) {
-        const bool is_idle = d_chosen[member] && (*d_crew)[member].device->is_idle();
-        return std::tuple(
-            is_idle && d_crew->config().enable_load_balancing, d_shares[member], is_idle);
+        const bool is_idle = d_chosen[member] && (*d_devices)[member].device->is_idle();
+        return std::tuple(is_idle && d_devices->config().enable_load_balancing,
+                          d_shares[member],
+                          is_idle);
     };
     std::size_t best = 0;
     for (std::size_t member = 1; member < d_seats.size(); ++member) {
@@ -234,7 +236,7 @@ void Dispatcher::avoid_taken_devices()
 {
     constexpr double slowest_ratio = 4;
     const auto is_idle = [&](std::size_t member) {
-        return (*d_crew)[member].device->is_idle();
+        return (*d_devices)[member].device->is_idle();
     };
     for (std::size_t taken = 0; taken < d_seats.size(); ++taken) {
         const bool would_wait =
@@ -260,7 +262,7 @@ void Dispatcher::serve(std::size_t member)
         d_dealer.due(member) < d_first_waiting->deployment->trigger_tasks()) {
         return;
     }
-    const bool spreads = d_crew->config().scheduler.strategy == Strategy::interleave &&
+    const bool spreads = d_devices->config().scheduler.strategy == Strategy::interleave &&
                          d_first_waiting->task->step == Step::whole;
     std::size_t count = std::min(d_dealer.due(member), room_of(member));
     for (Lane& lane : seat.lanes) {
@@ -321,7 +323,7 @@ std::size_t Dispatcher::room_of(std::size_t member) const
     constexpr double slack = 1.25;
     const std::size_t batch = largest_batch(member);
     const std::size_t room = free_streams(member) * batch;
-    if ((*d_crew)[member].device->is_core()) {
+    if (d_devices->on_merit() > 0) {
         return d_cores_to_start > 0 ? std::min(room, d_core_room) : 0;
     }
     const Workspace& workspace = *d_first_waiting->deployment->workspace(member);
@@ -348,14 +350,14 @@ void Dispatcher::start(Lane& lane, std::size_t count)
         moves = std::max(moves, job.moves);
     }
     d_waiting -= count;
-    d_cores_to_start -= lane.device.is_core() ? 1 : 0;
+    d_cores_to_start -= lane.member >= d_devices->on_merit() ? 1 : 0;
     launch(lane, moves);
 }
 
 void Dispatcher::launch(Lane& lane, int moves)
 {
-    const Crew::Member& member = (*d_crew)[lane.member];
-    const MultiGPUConfig& config = d_crew->config();
+    const DeviceSet::Member& member = (*d_devices)[lane.member];
+    const MultiGPUConfig& config = d_devices->config();
     Seat& seat = d_seats[lane.member];
     const std::size_t count = lane.tasks.size();
     d_dealer.start(lane.member, count);
@@ -372,7 +374,7 @@ void Dispatcher::launch(Lane& lane, int moves)
         std::ldexp(1e-3 * static_cast<double>(config.device_timeout_ms) +
                        expected_time_factor * expected,
                    moves);
-    lane.is_last_resort = lane.device.is_core() && !member.is_sound();
+    lane.is_last_resort = member.traits().is_fallback && !member.is_sound();
     lane.has_deadline = !lane.is_last_resort;
 
     lane.keeps_turn =
@@ -388,9 +390,8 @@ void Dispatcher::finish(Lane& lane)
 {
     Seat& seat = d_seats[lane.member];
     seat.load.busy_seconds += lane.seconds;
-    Health& health = *lane.device.health();
-    if (lane.device.is_core() && health.condition() == Condition::hung) {
-        health.restore();
+    if ((*d_devices)[lane.member].may_return()) {
+        lane.device.health()->restore();
     }
     if (lane.arbiter) {
         tell_arbiter(lane);
@@ -415,7 +416,7 @@ void Dispatcher::complete(Lane& lane)
     if (lane.jobs.empty()) {
         return;
     }
-    DeviceTimes& times = *(*d_crew)[lane.member].times;
+    DeviceTimes& times = *(*d_devices)[lane.member].times;
     const Step step = lane.tasks.front()->step;
     if (step == Step::whole || step == Step::frames) {
         times.record_pace(lane.seconds / lane.expected_seconds);
@@ -430,14 +431,14 @@ void Dispatcher::complete(Lane& lane)
 void Dispatcher::handle_error(Lane& lane)
 {
     d_seats[lane.member].load.faults += lane.jobs.empty() && !lane.is_trial ? 0 : 1;
-    const bool is_last_core = lane.device.is_core() &&
-                              !d_crew->has_substitute(lane.member) &&
-                              !d_crew->has_late_core();
+    const bool is_last_core = lane.device.traits().is_fallback &&
+                              !d_devices->has_substitute(lane.member) &&
+                              !d_devices->may_any_return();
     if (lane.is_last_resort || is_last_core) {
         withdraw(lane, lane.error);
         return;
     }
-    d_crew->set_aside(lane.member, Condition::failed, text_of(lane.error));
+    d_devices->set_aside(lane.member, Condition::failed, text_of(lane.error));
     withdraw(lane);
 }
 
@@ -456,20 +457,20 @@ void Dispatcher::pass_time(double seconds)
 void Dispatcher::handle_lateness(Lane& lane)
 {
     Seat& seat = d_seats[lane.member];
-    const bool has_substitute = d_crew->has_substitute(lane.member);
+    const bool has_substitute = d_devices->has_substitute(lane.member);
     if (!lane.was_seen_running()) {
         // The device is busy with another batch, whose own deadline will judge it.
         if (has_substitute && !lane.jobs.empty()) {
             seat.is_blocked = true;
             withdraw(lane);
         }
-    } else if (has_substitute || !lane.device.is_core()) {
+    } else if (has_substitute || !lane.device.traits().is_fallback) {
         seat.load.faults += lane.device.health()->is_sound() ? 1 : 0;
-        d_crew->set_aside(lane.member,
-                          Condition::hung,
-                          message("a task is more than device_timeout_ms (",
-                                  d_crew->config().device_timeout_ms,
-                                  ") late"));
+        d_devices->set_aside(lane.member,
+                             Condition::hung,
+                             message("a task is more than device_timeout_ms (",
+                                     d_devices->config().device_timeout_ms,
+                                     ") late"));
         lane.has_deadline = false;
         withdraw(lane);
     }
@@ -530,17 +531,17 @@ std::vector<DeviceLoad> Dispatcher::loads() const
 {
     Choice sound = d_chosen;
     for (std::size_t member = 0; member < sound.size(); ++member) {
-        sound[member] = sound[member] && (*d_crew)[member].is_sound() ? 1 : 0;
+        sound[member] = sound[member] && (*d_devices)[member].is_sound() ? 1 : 0;
     }
     std::vector<double> shares;
-    d_crew->share_out(sound, shares);
+    d_devices->share_out(sound, shares);
     if (d_arbiter) {
         d_arbiter->add_gpu_shares(shares);
     }
 
     std::vector<DeviceLoad> loads;
     for (std::size_t member = 0; member < d_seats.size(); ++member) {
-        const Crew::Member& its = (*d_crew)[member];
+        const DeviceSet::Member& its = (*d_devices)[member];
         DeviceLoad load = d_seats[member].load;
         load.device_id = its.device->identity().device_id;
         load.share = shares[member];

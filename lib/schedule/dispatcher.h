@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "schedule/crew.h"
 #include "schedule/dealer.h"
+#include "schedule/device_set.h"
 #include "schedule/job.h"
 #include "schedule/lane.h"
 
@@ -19,7 +19,7 @@ namespace gr::sparsefft {
 class Dispatcher
 {
 public:
-    Dispatcher(std::shared_ptr<const Crew> crew, Driver& driver);
+    Dispatcher(std::shared_ptr<const DeviceSet> device_set, Driver& driver);
 
     // The caller keeps a job alive until it is popped or cleared.
     void add(Job& job);
@@ -96,7 +96,7 @@ private:
     void withdraw(Lane& lane, const std::exception_ptr& final_error = {});
     void end(Job& job, const std::exception_ptr& error = {});
 
-    std::shared_ptr<const Crew> d_crew;
+    std::shared_ptr<const DeviceSet> d_devices;
     Driver& d_driver;
     std::vector<Seat> d_seats;
     Dealer d_dealer;

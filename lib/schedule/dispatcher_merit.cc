@@ -16,8 +16,8 @@ void Dispatcher::serve_on_merit()
         d_arbiter = deployment->arbiter();
     }
     const bool invites = d_arbiter->take_invitation();
-    for (std::size_t member = 0; member < d_crew->on_merit(); ++member) {
-        if (invites && (*d_crew)[member].is_sound()) {
+    for (std::size_t member = 0; member < d_devices->on_merit(); ++member) {
+        if (invites && (*d_devices)[member].is_sound()) {
             d_driver.invite(deployment, member);
         }
         describe_to_arbiter(member);
@@ -25,7 +25,7 @@ void Dispatcher::serve_on_merit()
 
     const Step step = d_first_waiting->task->step;
     Arbiter::Backlog backlog = dealt_backlog();
-    for (std::size_t member = 0; step == Step::whole && member < d_crew->on_merit();
+    for (std::size_t member = 0; step == Step::whole && member < d_devices->on_merit();
          ++member) {
         serve_gpu(member, backlog);
     }
@@ -47,7 +47,7 @@ void Dispatcher::describe_to_arbiter(std::size_t member)
         return lane.is_out() && (lane.jobs.empty() || lane.arbiter != d_arbiter);
     };
     const bool is_open =
-        deployment.workspace(member) && (*d_crew)[member].is_sound() &&
+        deployment.workspace(member) && (*d_devices)[member].is_sound() &&
         std::none_of(seat.lanes.begin(), seat.lanes.end(), is_unforeseen);
     d_arbiter->describe(member, is_open ? deployment.workspace(member)->batch_chunks : 0);
     for (const Lane& lane : seat.lanes) {
@@ -95,7 +95,7 @@ void Dispatcher::serve_gpu(std::size_t member, Arbiter::Backlog& backlog)
             return;
         }
         const std::size_t spread = divided_up(backlog.chunks, free_streams(member));
-        if (d_crew->config().scheduler.strategy == Strategy::interleave &&
+        if (d_devices->config().scheduler.strategy == Strategy::interleave &&
             spread < count && is_admitted(spread)) {
             count = spread;
         }
@@ -110,7 +110,7 @@ void Dispatcher::serve_gpu(std::size_t member, Arbiter::Backlog& backlog)
 void Dispatcher::start_trial()
 {
     Job& job = *d_first_waiting;
-    for (std::size_t member = 0; !job.is_lent() && member < d_crew->on_merit();
+    for (std::size_t member = 0; !job.is_lent() && member < d_devices->on_merit();
          ++member) {
         const std::size_t count =
             d_arbiter->take_trial(member, job.is_alone || job.task->step != Step::whole);
@@ -151,7 +151,7 @@ void Dispatcher::tell_arbiter(Lane& lane)
         const bool has_answer = !lane.error && last.with_samples([] {});
         lane.arbiter->record_trial(lane.member, lane.tasks.size(), seconds, has_answer);
         if (has_answer) {
-            (*d_crew)[lane.member].times->record_task(
+            (*d_devices)[lane.member].times->record_task(
                 last.report.result.computation_time);
         }
         for (const auto& task : lane.tasks) {
@@ -165,14 +165,14 @@ void Dispatcher::tell_arbiter(Lane& lane)
         (lane.jobs.empty() && !seat.is_blocked)) {
         return;
     }
-    if (!lane.device.is_core()) {
+    if (lane.member < d_devices->on_merit()) {
         lane.arbiter->record_gpu(lane.member, lane.tasks.size(), seconds, now);
         return;
     }
     bool was_gpu_busy = false;
-    for (std::size_t member = 0; member < d_crew->on_merit(); ++member) {
+    for (std::size_t member = 0; member < d_devices->on_merit(); ++member) {
         const Seat& gpu = d_seats[member];
-        was_gpu_busy |= (*d_crew)[member].is_sound() &&
+        was_gpu_busy |= (*d_devices)[member].is_sound() &&
                         (gpu.lanes_out > 0 || gpu.last_end > lane.started_at);
     }
     lane.arbiter->record_core(lane.tasks.size(), seconds, now, was_gpu_busy);

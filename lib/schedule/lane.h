@@ -76,14 +76,15 @@ public:
     bool was_seen_running() const { return d_seen_running == true; }
 
     Device& device;
-    // Its device's place in the crew.
+    // Its device's place in the device set.
     const std::size_t member;
     // Empty once it is withdrawn.
     std::vector<Job*> jobs;
     // On one reference core.
     double expected_seconds = 0;
 
-    // Its plan's, if the crew has GPUs on merit, and then also the time of its start.
+    // Its plan's, if the device set has GPUs on merit, and then also the time of its
+    // start.
     std::shared_ptr<Arbiter> arbiter;
     double started_at = 0;
     // It has no jobs, and is only there to be timed.

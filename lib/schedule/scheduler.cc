@@ -29,11 +29,11 @@ std::chrono::milliseconds tick_for(const MultiGPUConfig& config)
 class Scheduler::Shared : public Driver, public std::enable_shared_from_this<Shared>
 {
 public:
-    Shared(std::shared_ptr<const Crew> crew, std::function<void()> on_ready)
-        : d_tick(tick_for(crew->config())),
+    Shared(std::shared_ptr<const DeviceSet> device_set, std::function<void()> on_ready)
+        : d_tick(tick_for(device_set->config())),
           d_on_ready(std::move(on_ready)),
-          d_crew(std::move(crew)),
-          d_dispatcher(d_crew, *this)
+          d_devices(std::move(device_set)),
+          d_dispatcher(d_devices, *this)
     {
     }
 
@@ -178,7 +178,8 @@ private:
 
     void start(Lane& lane) override
     {
-        if (lane.device.is_core() && std::exchange(d_offers_thread, false)) {
+        if (lane.device.traits().can_borrow_thread &&
+            std::exchange(d_offers_thread, false)) {
             // Moving it would not free the caller.
             lane.has_deadline = false;
             d_borrowing = &lane;
@@ -202,7 +203,7 @@ private:
         // A plan that ends during the self-test is neither kept nor made.
         BackgroundThread().start(
             [self = shared_from_this(), plan = std::weak_ptr(deployment), member] {
-                self->d_crew->self_test(member);
+                self->d_devices->self_test(member);
                 if (const auto wanted = plan.lock()) {
                     wanted->join(member);
                 }
@@ -264,7 +265,7 @@ private:
 
     const std::chrono::milliseconds d_tick;
     const std::function<void()> d_on_ready;
-    const std::shared_ptr<const Crew> d_crew;
+    const std::shared_ptr<const DeviceSet> d_devices;
     const Clock::time_point d_made_at = Clock::now();
     // The caller's own.
     bool d_owes_flush = false;
@@ -292,8 +293,9 @@ private:
     double d_worst_latency = 0;
 };
 
-Scheduler::Scheduler(std::shared_ptr<const Crew> crew, std::function<void()> on_ready)
-    : d_shared(std::make_shared<Shared>(std::move(crew), std::move(on_ready)))
+Scheduler::Scheduler(std::shared_ptr<const DeviceSet> device_set,
+                     std::function<void()> on_ready)
+    : d_shared(std::make_shared<Shared>(std::move(device_set), std::move(on_ready)))
 {
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "schedule/crew.h"
+#include "schedule/device_set.h"
 #include "schedule/job.h"
 
 #include <chrono>
@@ -18,7 +18,7 @@ class Scheduler
 {
 public:
     // `on_ready` is called, with the lock held, when the oldest job has just finished.
-    explicit Scheduler(std::shared_ptr<const Crew> crew,
+    explicit Scheduler(std::shared_ptr<const DeviceSet> device_set,
                        std::function<void()> on_ready = {});
     // Waits only a moment for the devices. What they still hold then is left to them.
     ~Scheduler();

@@ -95,7 +95,7 @@ class SlowCore : public Device
 {
 public:
     explicit SlowCore(std::shared_ptr<Device> core)
-        : Device(core->identity()), d_core(std::move(core))
+        : Device(core->identity(), core->traits()), d_core(std::move(core))
     {
     }
 
@@ -125,17 +125,18 @@ TEST(a_gpu_that_proves_faster_takes_the_work_until_it_crashes)
     const Bench bench;
     const auto pool = DevicePool::instance();
     const auto core = std::make_shared<SlowCore>(pool->all().back());
-    const auto crew = std::make_shared<Crew>(MultiGPUConfig(),
-                                             Devices{ pool->all().front(), core },
-                                             Devices{},
-                                             std::make_shared<PerformanceHistory>(),
-                                             self_test);
+    const auto device_set =
+        std::make_shared<DeviceSet>(MultiGPUConfig(),
+                                    Devices{ pool->all().front(), core },
+                                    Devices{},
+                                    std::make_shared<PerformanceHistory>(),
+                                    self_test);
     Job job;
-    job.deployment =
-        std::make_shared<Deployment>(make_plan({}, size, SampleType::complex64), crew);
+    job.deployment = std::make_shared<Deployment>(
+        make_plan({}, size, SampleType::complex64), device_set);
     job.is_alone = true;
     job.task->samples = rows.data();
-    Scheduler scheduler(crew);
+    Scheduler scheduler(device_set);
     const auto run = [&] {
         job.task->report = {};
         scheduler.run(&job, 1);

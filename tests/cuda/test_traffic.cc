@@ -73,7 +73,7 @@ TEST(under_auto_storage_is_pinned_once_a_gpu_has_joined)
     Context context(config);
     const auto deployment =
         context.deploy(make_plan(config, 1U << 16U, SampleType::complex64));
-    const auto pool = std::make_shared<StoragePool>(*deployment, context.crew(), 1);
+    const auto pool = std::make_shared<StoragePool>(*deployment, context.device_set(), 1);
     Storage first = pool->take();
     Storage second = pool->take();
     pool->improve(first, *deployment);

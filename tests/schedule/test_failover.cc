@@ -99,6 +99,22 @@ TEST(a_late_core_comes_back_once_it_answers)
     CHECK_COUNT(said.count(), 1);
 }
 
+TEST(its_traits_and_not_its_back_end_say_whether_a_late_device_comes_back)
+{
+    for (const bool recovers : { false, true }) {
+        const Warnings said;
+        Model late = model_of(Backend::cuda, { { 0, Fault::stall } });
+        late.stall_seconds = 10;
+        late.traits = gpu_traits();
+        late.traits->recovers = recovers;
+        Simulation simulation({}, { late, gpu });
+        simulation.run(10000);
+        CHECK(simulation.failed() == 0 && said.count() == 1);
+        CHECK(simulation.loads()[0].is_available == recovers);
+        CHECK(holds(said.warnings(), "until it answers") == recovers);
+    }
+}
+
 TEST(a_chunk_that_is_slow_on_every_device_does_not_bring_them_all_down)
 {
     const Warnings said;

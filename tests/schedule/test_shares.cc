@@ -221,10 +221,10 @@ TEST(work_in_flight_is_bounded_by_bytes)
     Model core;
     core.backend = Backend::cpu;
     const Simulation simulation(dense, std::vector(16, core));
-    const auto crew = std::make_shared<Crew>(
+    const auto device_set = std::make_shared<DeviceSet>(
         dense, Devices(simulation.devices.begin(), simulation.devices.end()));
     const auto in_flight = [&](std::size_t size) {
-        return Deployment(make_plan(dense, size, SampleType::complex64), crew)
+        return Deployment(make_plan(dense, size, SampleType::complex64), device_set)
             .chunks_in_flight();
     };
     CHECK(in_flight(1024) > 50);

@@ -22,7 +22,7 @@ constexpr std::size_t size = 1U << 15U;
 class StuckCore : public Device
 {
 public:
-    StuckCore() : Device(identity_of_extra_core()) {}
+    StuckCore() : Device(identity_of_extra_core(), core_traits()) {}
 
     std::shared_ptr<Workspace> prepare(const Plan& plan,
                                        const MultiGPUConfig& config) override
@@ -63,10 +63,10 @@ struct Bench : Warnings {
     {
         MultiGPUConfig config = config_for(Algorithm::sublinear);
         config.device_timeout_ms = 20;
-        crew =
-            std::make_shared<Crew>(config, Devices{ stuck, cpu::make_devices().front() });
+        device_set = std::make_shared<DeviceSet>(
+            config, Devices{ stuck, cpu::make_devices().front() });
         job.deployment = std::make_shared<Deployment>(
-            make_plan(config, size, SampleType::complex64), crew);
+            make_plan(config, size, SampleType::complex64), device_set);
         job.task->samples = samples.data();
         job.task->loan = loan;
     }
@@ -81,7 +81,7 @@ struct Bench : Warnings {
         Scene(size).line(0.1, 0).noise(-10).complex64();
     std::shared_ptr<StuckCore> stuck = std::make_shared<StuckCore>();
     std::shared_ptr<Loan> loan = std::make_shared<Loan>();
-    std::shared_ptr<Crew> crew;
+    std::shared_ptr<DeviceSet> device_set;
     Job job;
 };
 
@@ -89,7 +89,7 @@ TEST(the_watchdog_moves_a_late_task_and_its_device_cannot_read_samples_that_are_
 {
     Bench bench;
     std::promise<void> ready;
-    Scheduler scheduler(bench.crew, [&] { ready.set_value(); });
+    Scheduler scheduler(bench.device_set, [&] { ready.set_value(); });
     scheduler.submit(bench.job);
     scheduler.flush();
     ready.get_future().wait();
@@ -106,14 +106,16 @@ TEST(the_watchdog_moves_a_late_task_and_its_device_cannot_read_samples_that_are_
 TEST(a_split_chunk_whose_device_hangs_is_given_up_and_then_runs_whole)
 {
     Bench bench;
-    Scheduler scheduler(bench.crew);
+    Scheduler scheduler(bench.device_set);
     Splitter splitter(2);
     CHECK(!splitter.run(scheduler, bench.job));
     std::thread late([&] { bench.stuck->let_go(); });
-    const Devices sound{ bench.crew->selected().back() };
-    const auto crew = std::make_shared<Crew>(bench.crew->config(), sound);
-    bench.job.deployment = std::make_shared<Deployment>(bench.job.deployment->plan, crew);
-    Scheduler(crew).run(&bench.job, 1);
+    const Devices sound{ bench.device_set->selected().back() };
+    const auto device_set =
+        std::make_shared<DeviceSet>(bench.device_set->config(), sound);
+    bench.job.deployment =
+        std::make_shared<Deployment>(bench.job.deployment->plan, device_set);
+    Scheduler(device_set).run(&bench.job, 1);
     late.join();
     CHECK(bench.is_answered());
 }
@@ -121,20 +123,20 @@ TEST(a_split_chunk_whose_device_hangs_is_given_up_and_then_runs_whole)
 TEST(a_scheduler_ends_without_the_batch_that_a_device_keeps)
 {
     std::shared_ptr<StuckCore> stuck;
-    std::weak_ptr<Crew> crew;
+    std::weak_ptr<DeviceSet> device_set;
     const Warnings said;
     {
         Bench bench;
         stuck = bench.stuck;
-        crew = bench.crew;
-        Scheduler scheduler(bench.crew);
+        device_set = bench.device_set;
+        Scheduler scheduler(bench.device_set);
         scheduler.submit(bench.job);
         scheduler.flush();
         bench.loan->recall();
     }
-    CHECK(!crew.expired());
+    CHECK(!device_set.expired());
     stuck->let_go();
-    while (!crew.expired()) {
+    while (!device_set.expired()) {
         std::this_thread::sleep_for(1ms);
     }
 }

@@ -23,6 +23,12 @@ GPUDeviceInfo identity_of(int index, const Model& model)
     return info;
 }
 
+DeviceTraits traits_of(const Model& model)
+{
+    return model.traits.value_or(model.backend == Backend::cpu ? core_traits()
+                                                               : gpu_traits());
+}
+
 void insist(bool holds, const char* otherwise)
 {
     if (!holds) {
@@ -44,7 +50,7 @@ const Plan& reference_plan()
 }
 
 SimulatedDevice::SimulatedDevice(Simulation& simulation, int id, Model its_model)
-    : Device(identity_of(id, its_model)),
+    : Device(identity_of(id, its_model), traits_of(its_model)),
       model(std::move(its_model)),
       d_simulation(simulation)
 {
@@ -152,15 +158,15 @@ Simulation::Simulation(const MultiGPUConfig& config,
         return made;
     };
     const Devices first = make(selected);
-    d_crew = std::make_shared<Crew>(config, first, make(spare_cores), history);
-    d_dispatcher.emplace(d_crew, static_cast<Driver&>(*this));
+    d_devices = std::make_shared<DeviceSet>(config, first, make(spare_cores), history);
+    d_dispatcher.emplace(d_devices, static_cast<Driver&>(*this));
     replan();
     tick();
 }
 
 void Simulation::replan(const Plan& plan)
 {
-    d_deployment = std::make_shared<Deployment>(plan, d_crew);
+    d_deployment = std::make_shared<Deployment>(plan, d_devices);
 }
 
 void Simulation::at(double time, std::function<void()> event)
@@ -185,7 +191,7 @@ void Simulation::invite(const std::shared_ptr<Deployment>& deployment, std::size
 void Simulation::tick()
 {
     const double seconds =
-        1e-3 * static_cast<double>(d_crew->config().device_timeout_ms) / 8;
+        1e-3 * static_cast<double>(d_devices->config().device_timeout_ms) / 8;
     at(d_now + seconds, [this, seconds] {
         d_dispatcher->pass_time(seconds);
         tick();
@@ -289,7 +295,7 @@ void Simulation::run_alone()
     const double start = d_now;
     const auto loan = std::make_shared<Loan>();
     const bool splits = d_deployment->splits_signal();
-    const std::size_t pieces = splits ? devices.size() - d_crew->on_merit() : 1;
+    const std::size_t pieces = splits ? devices.size() - d_devices->on_merit() : 1;
     for (std::size_t piece = 0; piece < pieces; ++piece) {
         Job& job = add_job();
         job.is_alone = !splits;

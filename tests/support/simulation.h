@@ -28,6 +28,8 @@ struct Model {
     double host_seconds = 0;
     std::size_t core_batch_chunks = 1;
     Backend backend = Backend::cuda;
+    // In place of the back end's.
+    std::optional<DeviceTraits> traits;
     int compute_units = 1;
     std::size_t free_bytes = 1;
     bool has_room = true;
@@ -64,6 +66,7 @@ public:
 
 private:
     std::size_t free_bytes() const override { return model.free_bytes; }
+    bool is_core() const { return model.backend == Backend::cpu; }
     double seconds_for(const Batch& batch) const;
     void start_next();
 
@@ -124,7 +127,7 @@ private:
     double d_now = 0;
     double d_last_progress = 0;
     std::multimap<double, std::function<void()>> d_events;
-    std::shared_ptr<const Crew> d_crew;
+    std::shared_ptr<const DeviceSet> d_devices;
     std::shared_ptr<Deployment> d_deployment;
     std::optional<Dispatcher> d_dispatcher;
     std::deque<Job> d_jobs;

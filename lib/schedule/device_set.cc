@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "schedule/crew.h"
+#include "schedule/device_set.h"
 
 #include "core/message.h"
 
@@ -18,19 +18,21 @@ double compute_weight(const GPUDeviceInfo& info)
     return info.compute_units * (is_narrow ? 0.5 : 1);
 }
 
-// The cores divide the host's memory among them.
+// Those without memory of their own divide the host's among them.
 std::vector<double> memory_weights(const Devices& devices)
 {
-    const auto is_core = [](const auto& device) { return device->is_core(); };
-    const auto cores = std::count_if(devices.begin(), devices.end(), is_core);
-    double per_core = 0;
+    const auto uses_host = [](const auto& device) {
+        return !device->traits().has_own_memory;
+    };
+    const auto sharers = std::count_if(devices.begin(), devices.end(), uses_host);
+    double host_share = 0;
     std::vector<double> weights;
     for (const auto& device : devices) {
         const auto bytes = static_cast<double>(device->info().memory_free + 1);
-        if (device->is_core() && per_core == 0) {
-            per_core = bytes / static_cast<double>(cores);
+        if (uses_host(device) && host_share == 0) {
+            host_share = bytes / static_cast<double>(sharers);
         }
-        weights.push_back(device->is_core() ? per_core : bytes);
+        weights.push_back(uses_host(device) ? host_share : bytes);
     }
     return weights;
 }
@@ -83,19 +85,19 @@ bool shares_by_speed(const MultiGPUConfig& config)
            config.enable_load_balancing;
 }
 
-Crew::Crew(const MultiGPUConfig& config,
-           const Devices& selected,
-           const Devices& spare_cores,
-           std::shared_ptr<PerformanceHistory> history,
-           std::function<void(Device&)> self_test)
+DeviceSet::DeviceSet(const MultiGPUConfig& config,
+                     const Devices& selected,
+                     const Devices& spare_cores,
+                     std::shared_ptr<PerformanceHistory> history,
+                     std::function<void(Device&)> self_test)
     : d_config(config), d_history(std::move(history)), d_self_test(std::move(self_test))
 {
-    const auto first_core =
+    const auto first_quick =
         std::find_if(selected.begin(), selected.end(), [](const auto& device) {
-            return device->is_core();
+            return !device->traits().is_slow_to_start;
         });
-    if (shares_by_speed(config) && first_core != selected.end()) {
-        d_on_merit = static_cast<std::size_t>(first_core - selected.begin());
+    if (shares_by_speed(config) && first_quick != selected.end()) {
+        d_on_merit = static_cast<std::size_t>(first_quick - selected.begin());
     }
     const auto add =
         [&](const std::shared_ptr<Device>& device, Rank rank, double weight) {
@@ -117,7 +119,7 @@ Crew::Crew(const MultiGPUConfig& config,
     }
 }
 
-Devices Crew::selected() const
+Devices DeviceSet::selected() const
 {
     Devices devices;
     for (const Member& member : d_members) {
@@ -128,7 +130,7 @@ Devices Crew::selected() const
     return devices;
 }
 
-void Crew::share_out(const Choice& chosen, std::vector<double>& shares) const
+void DeviceSet::share_out(const Choice& chosen, std::vector<double>& shares) const
 {
     shares.assign(size(), 0);
     double fastest = 0;
@@ -153,7 +155,7 @@ void Crew::share_out(const Choice& chosen, std::vector<double>& shares) const
     }
 }
 
-bool Crew::has_substitute(std::size_t index) const
+bool DeviceSet::has_substitute(std::size_t index) const
 {
     return std::any_of(d_members.begin(), d_members.end(), [&](const Member& member) {
         return &member != &d_members[index] && member.rank != Rank::on_merit &&
@@ -161,27 +163,26 @@ bool Crew::has_substitute(std::size_t index) const
     });
 }
 
-bool Crew::has_late_core() const
+bool DeviceSet::may_any_return() const
 {
     return std::any_of(d_members.begin(), d_members.end(), [](const Member& member) {
-        return member.device->is_core() &&
-               member.device->health()->condition() == Condition::hung;
+        return member.may_return();
     });
 }
 
-void Crew::set_aside(std::size_t index,
-                     Condition condition,
-                     const std::string& cause) const
+void DeviceSet::set_aside(std::size_t index,
+                          Condition condition,
+                          const std::string& cause) const
 {
     const Device& device = *d_members[index].device;
     const bool has_other_gpu =
         std::any_of(d_members.begin(), d_members.end(), [&](const Member& member) {
-            return member.device.get() != &device && !member.device->is_core() &&
+            return member.device.get() != &device && !member.traits().is_fallback &&
                    member.is_sound();
         });
     const bool cpu_takes_over =
-        !device.is_core() && !has_other_gpu && has_substitute(index);
-    const bool may_return = device.is_core() && condition == Condition::hung;
+        !device.traits().is_fallback && !has_other_gpu && has_substitute(index);
+    const bool may_return = device.traits().recovers && condition == Condition::hung;
     device.health()->set_aside(condition,
                                message(device.name(),
                                        " is set aside",

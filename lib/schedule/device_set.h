@@ -19,11 +19,11 @@ enum class Rank { sharing, without_share, spare, on_merit };
 // fix no bits, and name no devices or shares.
 bool shares_by_speed(const MultiGPUConfig& config);
 
-// For each member of a crew, whether it is among some.
+// For each member of a device set, whether it is among some.
 using Choice = std::vector<char>;
 
 // An engine's devices, and the share that its options give each. It never changes.
-class Crew
+class DeviceSet
 {
 public:
     struct Member {
@@ -33,13 +33,20 @@ public:
         double weight;
         DeviceTimes* times;
 
+        const DeviceTraits& traits() const { return device->traits(); }
         bool is_sound() const { return device->health()->is_sound(); }
+        // It is late, and will be sound again once it answers.
+        bool may_return() const
+        {
+            return traits().recovers && device->health()->condition() == Condition::hung;
+        }
     };
 
     // The spare cores take over after the last selected device. Under shares_by_speed(),
-    // GPUs that come before cores are on merit, and are tested when first needed. Throws
-    // std::invalid_argument unless `manual_ratios` suits the selection.
-    Crew(
+    // the leading devices that are slow to start are on merit, unless all are. They are
+    // tested when first needed. Throws std::invalid_argument unless `manual_ratios` suits
+    // the selection.
+    DeviceSet(
         const MultiGPUConfig& config,
         const Devices& selected,
         const Devices& spare_cores = {},
@@ -61,8 +68,7 @@ public:
 
     // Whether any other member that can be dealt work is sound.
     bool has_substitute(std::size_t index) const;
-    // Whether a core is hung, and so may come back.
-    bool has_late_core() const;
+    bool may_any_return() const;
     // Takes a device out of service, for every engine, and tells the user once.
     void
     set_aside(std::size_t index, Condition condition, const std::string& cause) const;
