@@ -1,53 +1,68 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "schedule/device_set.h"
+#include "schedule/driver.h"
+#include "schedule/job_queue.h"
+#include "schedule/task_tally.h"
+
 #include <cstddef>
-#include <utility>
 #include <vector>
 
 namespace gr::sparsefft {
 
-// Counts how many of the waiting tasks each device is to take. It does not say which: a
-// device always takes the oldest, so that reports are held up least.
+// Chooses the devices for the waiting jobs, and says in the tally how many each is due.
+// The jobs that are dealt at any moment have one plan and one step.
 class Dealer
 {
 public:
-    explicit Dealer(std::size_t devices) : d_hands(devices) {}
+    Dealer(const DeviceSet& devices, JobQueue& jobs, TaskTally& tally, Driver& driver);
 
-    std::size_t due(std::size_t device) const { return d_hands[device].due; }
-    std::size_t running(std::size_t device) const { return d_hands[device].running; }
+    // Deals by the shares, and returns whether any job is dealt. A job for which no
+    // device is left ends with an error.
+    bool deal();
+    // Forgets what was dealt, after a change in the devices or the jobs.
+    void reset();
+    // The plan that Driver::prepare() was asked for is ready.
+    void prepared() { d_is_preparing = false; }
 
-    // Deals one task, to the device that is furthest behind its share. The counts then
-    // follow the shares to about one task, at every moment.
-    void deal(const std::vector<double>& shares);
-    // Deals one outside the shares.
-    void give(std::size_t device) { ++d_hands[device].due; }
-    void hand_over(std::size_t from, std::size_t to)
-    {
-        d_hands[to].due += std::exchange(d_hands[from].due, 0);
-    }
-    // Moves that many to a device, first from those that stand idle, and each from the
-    // one with the most due.
-    void collect(std::size_t taker, std::size_t tasks);
-    // Every task is to be dealt again.
-    void gather();
+    // These two balance the load. Work does not queue behind another engine's while a
+    // device of about that speed is idle.
+    void avoid_taken_devices();
+    // Moves tasks to a member, until `wanted` are due to it or more would end later.
+    void top_up(std::size_t member, std::size_t wanted);
 
-    // Tasks go from due to running, and then end.
-    void start(std::size_t device, std::size_t tasks);
-    void end(std::size_t device, std::size_t tasks) { d_hands[device].running -= tasks; }
+    // A member is blocked while another engine keeps it from a batch that is overdue. It
+    // is then chosen only if there is no other.
+    bool is_blocked(std::size_t member) const { return d_blocked[member] != 0; }
+    void block(std::size_t member) { d_blocked[member] = 1; }
+    void unblock(std::size_t member);
 
-    // Moves up to `most` tasks to a device from the one with the longest backlog, but
-    // none that would then end later. A pace of 0 is unknown.
-    void take_over(std::size_t taker, std::size_t most, const std::vector<double>& paces);
+    bool is_chosen(std::size_t member) const { return d_chosen[member] != 0; }
+    // Of the chosen members, as DeviceTimes::pace().
+    double pace(std::size_t member) const { return d_paces[member]; }
+    double fastest_pace() const { return d_fastest_pace; }
+    // Of every member: 0 unless it is chosen and still sound.
+    std::vector<double> current_shares() const;
 
 private:
-    struct Hand {
-        double credit = 0;
-        std::size_t due = 0;
-        std::size_t running = 0;
-    };
+    bool choose_members();
+    void pass_over_blocked();
+    void read_paces();
+    std::size_t best_member() const;
 
-    std::vector<Hand> d_hands;
+    const DeviceSet& d_devices;
+    JobQueue& d_jobs;
+    TaskTally& d_tally;
+    Driver& d_driver;
+
+    Choice d_chosen;
+    Choice d_blocked;
+    std::vector<double> d_shares;
+    std::vector<double> d_paces;
+    double d_fastest_pace = 0;
+    // No job is dealt meanwhile.
+    bool d_is_preparing = false;
 };
 
 } // namespace gr::sparsefft

@@ -1,122 +1,62 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "schedule/batcher.h"
 #include "schedule/dealer.h"
-#include "schedule/device_set.h"
-#include "schedule/job.h"
-#include "schedule/lane.h"
+#include "schedule/failover.h"
+#include "schedule/gpu_offload.h"
+#include "schedule/job_queue.h"
 
-#include <deque>
 #include <memory>
-#include <string>
 #include <vector>
 
 namespace gr::sparsefft {
 
-// The scheduling policy: which device takes which jobs and when, and what follows a
-// fault. It has no thread, lock or clock of its own, so a test can drive it in virtual
-// time.
+// The scheduling policy. It passes each event to the parts that decide: the Dealer shares
+// the jobs out, the Batcher starts them, GpuOffload moves some from cores to GPUs, and
+// Failover takes them back after a fault. None has a thread, lock or clock of its own, so
+// a test can drive them in virtual time.
 class Dispatcher
 {
 public:
-    Dispatcher(std::shared_ptr<const DeviceSet> device_set, Driver& driver);
+    Dispatcher(std::shared_ptr<const DeviceSet> devices, Driver& driver);
+    // The parts refer to each other.
+    Dispatcher(const Dispatcher&) = delete;
+    Dispatcher& operator=(const Dispatcher&) = delete;
 
     // The caller keeps a job alive until it is popped or cleared.
-    void add(Job& job);
-    const JobList& jobs() const { return d_jobs; }
-    std::size_t unfinished() const { return d_unfinished; }
-    std::size_t waiting() const { return d_waiting; }
-    bool is_oldest_done() const;
+    void add(Job& job) { d_jobs.push(job); }
+    const JobQueue& jobs() const { return d_jobs; }
     void pop() { d_jobs.pop(); }
     // Gives up every job.
     void clear();
 
     // Starts all that can start. The next three call it themselves.
     void dispatch();
-    void finish(Lane& lane);
+    void finish(BatchSlot& slot);
     void prepared();
     // Moves the batches that this much more time makes late.
     void pass_time(double seconds);
 
-    bool has_lanes_out() const;
-    // The same, apart from those on hung devices.
+    // Whether any device holds a batch.
+    bool has_batches() const;
+    // The same, apart from the devices that have hung.
     bool expects_batches() const;
 
     std::vector<DeviceLoad> loads() const;
 
 private:
-    struct Seat {
-        std::deque<Lane> lanes;
-        std::size_t lanes_out = 0;
-        // It holds a batch that was moved because another engine's kept the device.
-        bool is_blocked = false;
-        Condition known_condition = Condition::sound;
-        // It has had batches without a break, and this many tasks since it last let
-        // another engine's go first.
-        bool is_in_turn = false;
-        std::size_t turn_tasks = 0;
-        DeviceLoad load;
-
-        // For an Arbiter.
-        double last_end = 0;
-        std::vector<std::shared_ptr<Task>> trial_tasks;
-        std::atomic<bool> is_in_trial{ false };
-    };
-
-    template <class Predicate>
-    bool has_lane(Predicate predicate) const;
-
-    void follow_conditions();
-    void deal_again();
-    bool choose_members();
-    void deal();
-    void avoid_taken_devices();
-    void read_paces();
-    void pass_over_blocked();
-    std::size_t best_member() const;
-    void serve(std::size_t member);
-    void balance();
-    std::size_t free_streams(std::size_t member) const;
-    std::size_t largest_batch(std::size_t member) const;
-    std::size_t room_of(std::size_t member) const;
-    void start(Lane& lane, std::size_t count);
-    void launch(Lane& lane, int moves);
-
-    // In dispatcher_merit.cc.
-    void serve_on_merit();
-    void describe_to_arbiter(std::size_t member);
-    Arbiter::Backlog dealt_backlog() const;
-    void serve_gpu(std::size_t member, Arbiter::Backlog& backlog);
-    void start_trial();
-    void tell_arbiter(Lane& lane);
-
-    void complete(Lane& lane);
-    void handle_error(Lane& lane);
-    void handle_lateness(Lane& lane);
-    void withdraw(Lane& lane, const std::exception_ptr& final_error = {});
-    void end(Job& job, const std::exception_ptr& error = {});
+    void complete(BatchSlot& slot);
 
     std::shared_ptr<const DeviceSet> d_devices;
-    Driver& d_driver;
-    std::vector<Seat> d_seats;
+    JobQueue d_jobs;
+    TaskTally d_tally;
     Dealer d_dealer;
-    // For the jobs that are dealt, which have one plan and one step.
-    Choice d_chosen;
-    std::vector<double> d_shares;
-    std::vector<double> d_paces;
-    double d_fastest_pace = 0;
-    std::shared_ptr<Arbiter> d_arbiter;
-    // What it allows in this round: how many cores may start, and on how many tasks each.
-    std::size_t d_cores_to_start = 0;
-    std::size_t d_core_room = 0;
-    // No job is dealt meanwhile.
-    bool d_is_preparing = false;
-
-    JobList d_jobs;
-    std::size_t d_unfinished = 0;
-    std::size_t d_waiting = 0;
-    Job* d_first_waiting = nullptr;
-    Job* d_first_undealt = nullptr;
+    Batcher d_batcher;
+    GpuOffload d_offload;
+    Failover d_failover;
+    // Only their chunks and busy times.
+    std::vector<DeviceLoad> d_work_done;
 };
 
 } // namespace gr::sparsefft

@@ -48,41 +48,4 @@ struct Job {
     Clock::time_point submitted_at;
 };
 
-// The jobs in flight, oldest first, linked through themselves so that nothing is
-// allocated.
-class JobList
-{
-public:
-    std::size_t size() const { return d_size; }
-    // Null if there is none.
-    Job* oldest() const { return d_oldest; }
-
-    void push(Job& job)
-    {
-        job.next = nullptr;
-        (d_size++ == 0 ? d_oldest : d_newest->next) = &job;
-        d_newest = &job;
-    }
-
-    void pop()
-    {
-        d_oldest = d_oldest->next;
-        --d_size;
-    }
-
-    // The first that waits, from `job` on, or null.
-    static Job* waiting_from(Job* job)
-    {
-        while (job != nullptr && job->state != Job::State::waiting) {
-            job = job->next;
-        }
-        return job;
-    }
-
-private:
-    Job* d_oldest = nullptr;
-    Job* d_newest = nullptr;
-    std::size_t d_size = 0;
-};
-
 } // namespace gr::sparsefft

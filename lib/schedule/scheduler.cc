@@ -37,15 +37,16 @@ public:
     {
     }
 
-    // Only the caller's thread changes the list, so it can read it without the lock.
-    const JobList& jobs() const { return d_dispatcher.jobs(); }
+    // Only the caller's thread changes the list, so it can read its size and oldest job
+    // without the lock.
+    const JobQueue& jobs() const { return d_dispatcher.jobs(); }
 
     void submit(Job& job)
     {
         job.submitted_at = Clock::now();
         const auto lock = lock_briefly_held(d_mutex);
         d_dispatcher.add(job);
-        d_owes_flush = d_dispatcher.waiting() < job.deployment->batch_chunks();
+        d_owes_flush = jobs().waiting() < job.deployment->batch_chunks();
         if (!d_owes_flush) {
             change([&] { d_dispatcher.dispatch(); });
         }
@@ -67,14 +68,14 @@ public:
         change([&] { d_dispatcher.dispatch(); });
         d_offers_thread = false;
         while (d_borrowing != nullptr) {
-            Lane& lane = *d_borrowing;
+            BatchSlot& slot = *d_borrowing;
             lock.unlock();
-            const bool has_run = lane.device.try_run_here(lane);
+            const bool has_run = slot.device.try_run_here(slot);
             lock = lock_briefly_held(d_mutex);
             if (!has_run) {
                 d_borrowing = nullptr;
-                lane.has_deadline = !lane.is_last_resort;
-                send(lane);
+                slot.deadline.resume();
+                send(slot);
             }
         }
         if (!d_is_all_done && count > 1) {
@@ -100,11 +101,10 @@ public:
         auto lock = lock_briefly_held(d_mutex);
         if (timeout.count() > 0 && jobs().size() > 0) {
             d_awaited = jobs().oldest();
-            d_changed.wait_for(
-                lock, timeout, [&] { return d_dispatcher.is_oldest_done(); });
+            d_changed.wait_for(lock, timeout, [&] { return jobs().is_oldest_done(); });
             d_awaited = nullptr;
         }
-        return d_dispatcher.is_oldest_done() ? jobs().oldest() : nullptr;
+        return jobs().is_oldest_done() ? jobs().oldest() : nullptr;
     }
 
     void wait_for(const Job& job)
@@ -144,7 +144,7 @@ public:
         d_changed.wait_for(lock, closing_patience, [&] {
             return !d_dispatcher.expects_batches() && d_invitations == 0;
         });
-        const bool is_deserted = !d_dispatcher.has_lanes_out();
+        const bool is_deserted = !d_dispatcher.has_batches();
         lock.unlock();
         d_watchdog_wake.notify_one();
         if (is_deserted) {
@@ -164,27 +164,27 @@ private:
     template <class Event>
     void change(Event event)
     {
-        const bool was_ready = d_dispatcher.is_oldest_done();
+        const bool was_ready = jobs().is_oldest_done();
         event();
-        d_is_all_done = d_dispatcher.unfinished() == 0;
+        d_is_all_done = jobs().unfinished() == 0;
         if (d_is_closing ||
             (d_awaited != nullptr && d_awaited->state == Job::State::done)) {
             d_changed.notify_one();
         }
-        if (!was_ready && d_dispatcher.is_oldest_done() && d_on_ready) {
+        if (!was_ready && jobs().is_oldest_done() && d_on_ready) {
             d_on_ready();
         }
     }
 
-    void start(Lane& lane) override
+    void start(BatchSlot& slot) override
     {
-        if (lane.device.traits().can_borrow_thread &&
+        if (slot.device.traits().can_borrow_thread &&
             std::exchange(d_offers_thread, false)) {
             // Moving it would not free the caller.
-            lane.has_deadline = false;
-            d_borrowing = &lane;
+            slot.deadline.pause();
+            d_borrowing = &slot;
         } else {
-            send(lane);
+            send(slot);
         }
     }
 
@@ -215,7 +215,7 @@ private:
 
     double now() const override { return seconds_since(d_made_at); }
 
-    void send(Lane& lane)
+    void send(BatchSlot& slot)
     {
         if (!d_watchdog.is_started()) {
             d_watchdog.start([self = shared_from_this()] { self->watch(); });
@@ -223,18 +223,18 @@ private:
         if (!std::exchange(d_has_sent, true) && d_is_watchdog_asleep) {
             d_watchdog_wake.notify_one();
         }
-        lane.device.submit(lane);
+        slot.device.submit(slot);
     }
 
     // The lock is held to the end, since the scheduler may be destroyed right after.
-    void finished(Lane& lane) override
+    void finished(BatchSlot& slot) override
     {
         const auto lock = lock_briefly_held(d_mutex);
-        if (&lane == d_borrowing) {
+        if (&slot == d_borrowing) {
             d_borrowing = nullptr;
             d_offers_thread = true;
         }
-        change([&] { d_dispatcher.finish(lane); });
+        change([&] { d_dispatcher.finish(slot); });
         d_offers_thread = false;
         if (d_is_closing) {
             d_watchdog_wake.notify_one();
@@ -247,14 +247,12 @@ private:
     {
         pthread_setname_np(pthread_self(), "sparsefft-watch");
         std::unique_lock lock(d_mutex);
-        const auto is_over = [&] {
-            return d_is_closing && !d_dispatcher.has_lanes_out();
-        };
+        const auto is_over = [&] { return d_is_closing && !d_dispatcher.has_batches(); };
         while (!d_watchdog_wake.wait_for(lock, d_tick, is_over)) {
             change([&] {
                 d_dispatcher.pass_time(std::chrono::duration<double>(d_tick).count());
             });
-            if (!std::exchange(d_has_sent, false) && d_dispatcher.unfinished() == 0 &&
+            if (!std::exchange(d_has_sent, false) && jobs().unfinished() == 0 &&
                 !d_dispatcher.expects_batches()) {
                 d_is_watchdog_asleep = true;
                 d_watchdog_wake.wait(lock, [&] { return d_has_sent || is_over(); });
@@ -280,7 +278,7 @@ private:
 
     // In run(), the next batch for a core is kept for the caller's thread.
     bool d_offers_thread = false;
-    Lane* d_borrowing = nullptr;
+    BatchSlot* d_borrowing = nullptr;
 
     BackgroundThread d_watchdog;
     std::condition_variable d_watchdog_wake;

@@ -209,7 +209,7 @@ void Simulation::step()
 
 void Simulation::take_reports()
 {
-    for (; d_dispatcher->is_oldest_done(); ++d_reported) {
+    for (; d_dispatcher->jobs().is_oldest_done(); ++d_reported) {
         const Job& job = *d_dispatcher->jobs().oldest();
         insist(job.start == d_reported, "a chunk is repeated or out of order");
         insist(job.error || job.task->report.result.samples_read == job.start + 1,
@@ -278,7 +278,7 @@ void Simulation::run_batch(std::size_t rows)
     for (const std::size_t last = d_added + rows; d_reported < last;) {
         while (d_added < std::min(last, d_reported + most)) {
             add_job();
-            if (d_dispatcher->waiting() >= d_deployment->batch_chunks()) {
+            if (d_dispatcher->jobs().waiting() >= d_deployment->batch_chunks()) {
                 d_dispatcher->dispatch();
             }
         }

@@ -115,8 +115,8 @@ public:
         std::make_shared<PerformanceHistory>();
 
 private:
-    void start(Lane& lane) override { lane.device.submit(lane); }
-    void finished(Lane& lane) override { d_dispatcher->finish(lane); }
+    void start(BatchSlot& slot) override { slot.device.submit(slot); }
+    void finished(BatchSlot& slot) override { d_dispatcher->finish(slot); }
     void prepare(const std::shared_ptr<Deployment>& deployment, Step step) override;
     void invite(const std::shared_ptr<Deployment>& deployment,
                 std::size_t member) override;
