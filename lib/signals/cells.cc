@@ -117,6 +117,11 @@ double Profile::mean_excess(Span over) const
     return count > 0 ? sum / count : 0;
 }
 
+double Profile::total_excess(Span over) const
+{
+    return mean_excess(over) * std::max(over.shared(span), 0);
+}
+
 double looks_in(double frames, double channels)
 {
     const double spread = channels + 2 * next_channel * std::max(channels - 1, 0.0) +

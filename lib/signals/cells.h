@@ -68,6 +68,8 @@ struct Profile {
     const Place& operator[](int place) const { return places[place - span.first]; }
     Place& operator[](int place) { return places[place - span.first]; }
     double mean_excess(Span over) const;
+    // Places that are taken count as the mean of the others.
+    double total_excess(Span over) const;
 
     Span span;
     std::vector<Place> places;

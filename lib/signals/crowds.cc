@@ -19,12 +19,6 @@ constexpr int most_humps = 8;
 // On short waves a signal fades out for this long.
 constexpr double longest_fade_seconds = 2;
 
-double power_in(const Profile& spectrum, Span span)
-{
-    span = span.within(spectrum.span);
-    return span.is_empty() ? 0 : spectrum.mean_excess(span) * span.size();
-}
-
 // No valley parts it from the other, on the way up to that.
 bool is_flank(const Cells& fine, const Box& box, Span other)
 {
@@ -44,7 +38,7 @@ bool is_flank(const Cells& fine, const Box& box, Span other)
 // The strongest that have a peak of their own.
 std::vector<Span> humps_of(const Profile& spectrum, Span all, double least_power)
 {
-    const double least = std::max(power_in(spectrum, all) / spur, least_power);
+    const double least = std::max(spectrum.total_excess(all) / spur, least_power);
     const auto at = [&](int channel) {
         return spectrum[std::clamp(channel, spectrum.span.first, spectrum.span.end - 1)]
             .excess();
@@ -64,7 +58,7 @@ std::vector<Span> humps_of(const Profile& spectrum, Span all, double least_power
         for (; free.end < left.span.end && left[free.end].looks > 0; ++free.end) {
         }
         const Span hump = hump_at(left, { top.excess(), peak }).within(free);
-        if (power_in(spectrum, hump) > least &&
+        if (spectrum.total_excess(hump) > least &&
             4 * std::max(at(hump.first - 1), at(hump.end)) < top.excess()) {
             humps.push_back(hump);
         }
@@ -81,7 +75,7 @@ bool lie_evenly(const Profile& spectrum,
     const auto turn = static_cast<int>(std::lround(2 * centre)) + 1;
     return std::all_of(humps.begin(), humps.end(), [&](Span hump) {
         const Span mirrored = Span{ turn - hump.end, turn - hump.first }.widened(1);
-        return lopsided * power_in(spectrum, mirrored) > power_in(spectrum, hump);
+        return lopsided * spectrum.total_excess(mirrored) > spectrum.total_excess(hump);
     });
 }
 
@@ -89,7 +83,11 @@ bool lie_evenly(const Profile& spectrum,
 // Fading and keying are slow, and add little to it.
 double swing_of(const CloseUp& close, int lag)
 {
-    const std::vector<float>& powers = close.envelope;
+    std::vector<float> powers(close.samples.size());
+    std::transform(close.samples.begin(),
+                   close.samples.end(),
+                   powers.begin(),
+                   [](std::complex<float> sample) { return std::norm(sample); });
     const auto size = static_cast<std::size_t>(close.frame_size);
     double changes = 0;
     double squares = 0;
@@ -115,7 +113,7 @@ share_of_beat(const CloseUp& close, const Profile& spectrum, std::vector<Span> h
     for (const Profile::Place& place : spectrum.places) {
         total += place.power;
     }
-    const auto share_of = [&](Span hump) { return power_in(spectrum, hump) / total; };
+    const auto share_of = [&](Span hump) { return spectrum.total_excess(hump) / total; };
     std::sort(humps.begin(), humps.end(), [&](Span one, Span other) {
         return share_of(one) > share_of(other);
     });
@@ -189,9 +187,9 @@ std::vector<Subject> crowd_in(const Cells& fine, const Boxes& others)
             // It may have bridged a fade.
             const auto next = std::find_if(home + 1, families.end(), goes_on);
             if (next != families.end()) {
-                home->members.insert(
-                    home->members.end(), next->members.begin(), next->members.end());
-                home->box.frames = home->box.frames.hull(next->box.frames);
+                // The strongest part alone sets the band.
+                next->box.channels = home->box.channels;
+                home->absorb(*next);
                 families.erase(next);
             }
         } else if (const auto cause =

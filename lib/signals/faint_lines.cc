@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/faint_lines.h"
 
+#include "algorithm/line.h"
 #include "core/message.h"
-
-#include <gnuradio/sparsefft/engine/result.h>
 
 #include <algorithm>
 #include <cmath>
@@ -54,8 +53,8 @@ std::size_t FaintLines::floats_in(std::size_t samples) const
 double FaintLines::sensitivity_db(std::size_t frame_size, std::size_t frames) const
 {
     const std::size_t bins = floats_in(frame_size) / 2;
-    return 10 * std::log10(welch_sensitivity(frames, bins) *
-                           WelchAverage::noise_bandwidth / static_cast<double>(bins));
+    return to_db(welch_sensitivity(frames, bins) * WelchAverage::noise_bandwidth /
+                 static_cast<double>(bins));
 }
 
 double FaintLines::seconds_at(std::uint64_t sample) const
@@ -200,10 +199,9 @@ Glimpse FaintLines::glimpse_of(const WelchLine& line,
     glimpse.end = seconds_at(end);
     glimpse.frequency = d_stretch->hz_at(bin / size);
     glimpse.resolution = bin_hz;
-    glimpse.power_db = 10 * std::log10(line.power);
-    glimpse.noise_density_db = std::max(
-        silence_db,
-        10 * std::log10(line.bin_noise / (WelchAverage::noise_bandwidth * bin_hz)));
+    glimpse.power_db = to_db(line.power);
+    glimpse.noise_density_db =
+        to_db(line.bin_noise / (WelchAverage::noise_bandwidth * bin_hz));
     // The glimpses of one line share most of their frames. Together they must not claim
     // more precision than the sum has.
     const double shares = seconds_of(segments[line.first], segments[line.end - 1]) /

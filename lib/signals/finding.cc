@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/finding.h"
 
+#include "algorithm/line.h"
+
 #include <cmath>
 #include <numeric>
 
@@ -13,13 +15,6 @@ constexpr double slow_code_hz = 300;
 constexpr double pulses_in_a_silence = 8;
 constexpr double longest_hold_seconds = 1;
 
-double decibels(double power) { return 10 * std::log10(std::max(power, 1e-40)); }
-
-double seconds_at(double sample, const Stretch& stretch)
-{
-    return stretch.seconds + sample / stretch.sample_rate;
-}
-
 double mean_level(const Cells& cells)
 {
     return std::accumulate(cells.level.begin(), cells.level.end(), 0.0) /
@@ -31,8 +26,8 @@ double mean_level(const Cells& cells)
 Finding::Patch patch_of(const Cells& cells, const Box& box, const Stretch& stretch)
 {
     const Edges edges = edges_of(cells, box.frames);
-    return { seconds_at(edges.start, stretch),
-             seconds_at(edges.end, stretch),
+    return { stretch.seconds_after(edges.start),
+             stretch.seconds_after(edges.end),
              stretch.hz_at(cells.cycles_at(box.channels.first - 0.5)),
              stretch.hz_at(cells.cycles_at(box.channels.end - 0.5)) };
 }
@@ -52,15 +47,15 @@ Finding finding_of(const Cells& cells,
 
     Finding finding;
     Glimpse& glimpse = finding.glimpse;
-    glimpse.start = seconds_at(edges.start, stretch);
-    glimpse.end = seconds_at(edges.end, stretch);
+    glimpse.start = stretch.seconds_after(edges.start);
+    glimpse.end = stretch.seconds_after(edges.end);
     glimpse.frequency = stretch.hz_at(found.frequency);
     glimpse.drift = found.drift * rate * rate;
     glimpse.bandwidth = found.width * rate;
     glimpse.resolution = found.resolution * rate;
     glimpse.wander = (found.resolution + std::abs(found.drift) * length / 2) * rate;
-    glimpse.power_db = decibels(found.power);
-    glimpse.noise_density_db = decibels(found.noise_density / rate);
+    glimpse.power_db = to_db(found.power);
+    glimpse.noise_density_db = to_db(found.noise_density / rate);
     glimpse.frequency_error = found.frequency_error * rate;
     glimpse.drift_error = found.drift_error * rate * rate;
     glimpse.bandwidth_error =
@@ -91,10 +86,10 @@ Finding finding_of_offset(const Cells& cells, double power, const Stretch& stret
     glimpse.frequency = stretch.center_freq;
     glimpse.resolution = 1 / (all.end - all.start);
     glimpse.frequency_error = glimpse.resolution / 8;
-    glimpse.power_db = decibels(power);
+    glimpse.power_db = to_db(power);
     glimpse.noise_density_db =
-        decibels(mean_level(cells) * cells.shape[std::lround(cells.channel_at(0))] /
-                 (cells.spacing * stretch.sample_rate));
+        to_db(mean_level(cells) * cells.shape[std::lround(cells.channel_at(0))] /
+              (cells.spacing * stretch.sample_rate));
     glimpse.time_error = cells.hop / stretch.sample_rate;
     glimpse.hold = all.end - all.start;
     glimpse.artefact = Artefact::dc;
@@ -103,9 +98,9 @@ Finding finding_of_offset(const Cells& cells, double power, const Stretch& stret
 
 double noise_db_of(const Cells& cells, bool is_real)
 {
-    return decibels(mean_level(cells) *
-                    std::accumulate(cells.shape.begin(), cells.shape.end(), 0.0) /
-                    (is_real ? 2 : 1));
+    return to_db(mean_level(cells) *
+                 std::accumulate(cells.shape.begin(), cells.shape.end(), 0.0) /
+                 (is_real ? 2 : 1));
 }
 
 } // namespace gr::sparsefft

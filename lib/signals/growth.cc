@@ -49,8 +49,7 @@ public:
         }
         fit_skirts();
         const Box& box = d_part.box;
-        d_part.power = d_cells.mean_spectrum(box, d_taken).mean_excess(box.channels) *
-                       box.channels.size();
+        d_part.power = d_cells.mean_spectrum(box, d_taken).total_excess(box.channels);
         d_part.level = d_part.power / std::clamp(d_duty, 0.01, 1.0);
         return Growth{ d_part, std::move(d_spectrum) };
     }

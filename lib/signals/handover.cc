@@ -233,8 +233,7 @@ std::optional<Handover> handover_at_ends(const Cells& cells,
                                                  : Span{ on.first, on.end - 1 });
             const Profile before = cells.mean_spectrum(
                 { just_before.is_empty() ? on : just_before, hump }, taken);
-            return before.mean_excess(hump) * hump.size() <
-                   change.off - change.gain() / 2;
+            return before.total_excess(hump) < change.off - change.gain() / 2;
         };
         // Tones and sweeps jump. After a wide signal that ends, another sender answers.
         const bool may_jump = 2 * distance < band.size() ||

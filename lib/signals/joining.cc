@@ -163,12 +163,7 @@ private:
     static Family* merge(Family& one, Family& other)
     {
         Family& kept = *std::min(&one, &other);
-        Family& gone = *std::max(&one, &other);
-        kept.members.insert(kept.members.end(), gone.members.begin(), gone.members.end());
-        kept.echoes.insert(kept.echoes.end(), gone.echoes.begin(), gone.echoes.end());
-        kept.has_tones = kept.has_tones || gone.has_tones;
-        kept.box = kept.box.hull(gone.box);
-        gone.members.clear();
+        kept.absorb(*std::max(&one, &other));
         return &kept;
     }
 
@@ -227,6 +222,15 @@ private:
 };
 
 } // namespace
+
+void Family::absorb(Family& other)
+{
+    members.insert(members.end(), other.members.begin(), other.members.end());
+    echoes.insert(echoes.end(), other.echoes.begin(), other.echoes.end());
+    has_tones = has_tones || other.has_tones;
+    box = box.hull(other.box);
+    other.members.clear();
+}
 
 std::vector<Family>
 join(const Cells& cells, const std::vector<Part>& parts, const ArtefactTest& artefact_of)

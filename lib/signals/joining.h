@@ -11,6 +11,9 @@ namespace gr::sparsefft {
 
 // The parts of one transmission.
 struct Family {
+    // Leaves the other without members.
+    void absorb(Family& other);
+
     // Places in the list of parts. The one with the most energy comes first.
     std::vector<std::size_t> members;
     // Those members that lie apart, and are its own only by their timing.

@@ -332,8 +332,7 @@ double Kinship::lead_over(const Part& part, const Part& other) const
     }
     const Box during =
         d_cells.clipped({ part.box.frames.widened(edge_blur), other.box.channels });
-    return d_cells.mean_spectrum(during, {}).mean_excess(during.channels) *
-           during.channels.size() / part.power;
+    return d_cells.mean_spectrum(during, {}).total_excess(during.channels) / part.power;
 }
 
 } // namespace gr::sparsefft

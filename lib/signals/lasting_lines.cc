@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/lasting_lines.h"
 
+#include "algorithm/line.h"
 #include "signals/boxes.h"
 #include "signals/sidebands.h"
 
@@ -97,7 +98,7 @@ void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole, const Window& 
     const double first = lines.front().start;
     const double last = lines.back().end;
     // It has also read every sample.
-    const double correction_db = whole.power_db - 10 * std::log10(Sum(lines).power);
+    const double correction_db = whole.power_db - to_db(Sum(lines).power);
     const bool is_alone = are_one(lines);
     const double longest_miss = 3 * box::seconds(lines.front());
     for (Glimpse& line : lines) {

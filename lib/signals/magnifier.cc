@@ -88,7 +88,7 @@ Magnifier::mix_down(const Spectrogram& spectrogram, const Box& box, int least_si
 CloseUp
 Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box, int zoom)
 {
-    const Baseband baseband = mix_down(spectrogram, box, 1);
+    Baseband baseband = mix_down(spectrogram, box, 1);
     const int size = baseband.size * zoom;
     const int frames = (box.frames.size() - 1) / zoom - 1;
     // From half a channel below the first, as far as the baseband goes.
@@ -143,11 +143,7 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
     }
     fine.least_power = aliased_power(cells, box);
     close.frame_size = size;
-    close.envelope.resize(baseband.samples.size());
-    std::transform(baseband.samples.begin(),
-                   baseband.samples.end(),
-                   close.envelope.begin(),
-                   [](Complex sample) { return std::norm(sample); });
+    close.samples = std::move(baseband.samples);
     return close;
 }
 

@@ -15,8 +15,8 @@ namespace gr::sparsefft {
 struct CloseUp {
     Cells cells;
     std::vector<float> powers;
-    // The power of each sample that it was made of, and how many of those make a frame.
-    std::vector<float> envelope;
+    // What it was made of, and how many of those make a frame.
+    std::vector<std::complex<float>> samples;
     int frame_size = 0;
 };
 

@@ -160,7 +160,7 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
     Occupancy found;
     found.channels = band;
     found.resolution = cells.spacing;
-    found.power = spectrum.mean_excess(band) * band.size();
+    found.power = spectrum.total_excess(band);
     double width = width_of(spectrum, band);
     found.core_width =
         (place_of_share(spectrum, band, 0.75) - place_of_share(spectrum, band, 0.25)) *

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/sidebands.h"
 
+#include "algorithm/line.h"
 #include "signals/boxes.h"
 
 #include <numeric>
@@ -94,7 +95,7 @@ Finding joined(const std::vector<Finding>& members)
     const double high = members[members.size() - 1 - outermost].glimpse.frequency;
     whole.glimpse.frequency = (low + high) / 2;
     whole.glimpse.bandwidth = high - low;
-    whole.glimpse.power_db = 10 * std::log10(total);
+    whole.glimpse.power_db = to_db(total);
     whole.is_whole = true;
     whole.glimpse.artefact = Artefact::none;
     whole.patches = { { whole.glimpse.start,

@@ -7,9 +7,11 @@ namespace gr::sparsefft {
 
 // Samples that follow each other without a gap, at one tuning.
 struct Stretch {
+    double seconds_after(double samples) const { return seconds + samples / sample_rate; }
+
     double seconds_at(double sample) const
     {
-        return seconds + (sample - static_cast<double>(first_sample)) / sample_rate;
+        return seconds_after(sample - static_cast<double>(first_sample));
     }
 
     double sample_at(double time) const

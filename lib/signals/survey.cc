@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/survey.h"
 
+#include "algorithm/line.h"
 #include "signals/crowds.h"
 #include "signals/humps.h"
 #include "signals/receiver_faults.h"
@@ -124,9 +125,9 @@ private:
         for (const auto& [subject, finding, is_crowded] : d_entries) {
             if (finding && subject.box.frames.end + 2 >= d_cells.frames().end &&
                 parts_of_the_band * subject.box.channels.size() > d_cells.width &&
-                finding->glimpse.power_db >
-                    finding->glimpse.noise_density_db +
-                        10 * std::log10(finding->glimpse.bandwidth) + clear_db) {
+                finding->glimpse.power_db > finding->glimpse.noise_density_db +
+                                                to_db(finding->glimpse.bandwidth) +
+                                                clear_db) {
                 known.hidden.push_back(room_of(d_cells, subject));
             }
         }
@@ -336,7 +337,7 @@ double Survey::noise_db_in(double frequency, double width) const
     }
     const double channel = std::clamp(
         (frequency - first_hz) / channel_hz, 0.0, static_cast<double>(floor.size() - 1));
-    return 10 * std::log10(floor[std::lround(channel)] * width / channel_hz);
+    return to_db(floor[std::lround(channel)] * width / channel_hz);
 }
 
 Survey survey(Spectrogram& spectrogram,

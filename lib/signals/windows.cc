@@ -65,7 +65,7 @@ double Windows::seconds_of_frame(std::int64_t frame) const
     const double sample =
         (static_cast<double>(frame) - 0.5) * static_cast<double>(framing().hop) +
         framing().size / 2.0;
-    return d_stretch.seconds + sample / d_stretch.sample_rate;
+    return d_stretch.seconds_after(sample);
 }
 
 void Windows::limit_hold(std::optional<double> seconds)
@@ -155,8 +155,7 @@ void Windows::end(std::uint64_t samples)
     if (count < least_frames) {
         return;
     }
-    const double end =
-        d_stretch.seconds + static_cast<double>(samples) / d_stretch.sample_rate;
+    const double end = d_stretch.seconds_after(static_cast<double>(samples));
     // It reaches back for enough to know the floor.
     const std::int64_t frames =
         std::max<std::int64_t>(count - d_first_frame, framing().window_frames / 2);
