@@ -194,6 +194,8 @@ class Outputs:
                 yield
         finally:
             os_signal.signal(os_signal.SIGPIPE, usual)
+            # The files refer back to this, and that cycle would keep the engine's threads.
+            del self._stop_scan
         # A closed pipe is not worth a message, and so must not hide another failure.
         self._failures.sort(key=lambda failure: isinstance(failure, BrokenPipeError))
         for failure in self._failures[1:]:
