@@ -39,7 +39,8 @@ bool is_blank(const std::string& text)
     const auto& fields = document["global"];
     return fields.contains("core:recorder") &&
            fields["core:recorder"] == "gr-sparsefft" &&
-           fields.size() == 3 + fields.count("core:sample_rate");
+           fields.size() ==
+               3 + fields.count("core:sample_rate") + fields.count("core:extensions");
 }
 
 // The file is one JSON value with sorted annotations, so each flush replaces it whole.

@@ -57,3 +57,12 @@ def test_a_sigmf_log_gives_each_capture_its_rate(tmp_path):
             (one.start, recording.sample_rate * one.relative_rate) for one in recording.captures
         ]
     assert rates == [(0, RATE), (LENGTH // 2, RATE / 2)]
+
+
+def test_a_log_of_several_rates_and_no_records_does_not_block_the_next_run(tmp_path):
+    path = tmp_path / "a.sigmf-meta"
+    for _ in range(2):
+        analyzer = sparsefft.analyzer_c(LENGTH // 4, sample_rate=RATE, min_power_db=10)
+        run(analyzer, [(LENGTH // 2, "rx_rate", RATE / 2)], sparsefft.logger(path), "spectrum")
+        document = json.loads(path.read_text())
+        assert (len(document["captures"]), document["annotations"]) == (2, [])
