@@ -68,7 +68,10 @@ def main() -> int:
             LocalCluster(host="127.0.0.1", threads_per_worker=1, dashboard_address=None)
         )
         client = resources.enter_context(Client(cluster))
-        output = resources.enter_context(arguments.csv.open("x", newline=""))
+        # A recording's name need not be UTF-8.
+        output = resources.enter_context(
+            arguments.csv.open("x", encoding="utf-8", errors="backslashreplace", newline="")
+        )
         failures = write_signals(client, paths, output)
     print(f"{len(paths) - failures} of {len(paths)} recordings are in {arguments.csv}")
     return 1 if failures else 0
