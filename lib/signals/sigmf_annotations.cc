@@ -94,12 +94,14 @@ std::string SigmfAnnotations::document(std::string_view others) const
             "SigMF metadata must be a JSON object that holds global");
     others.remove_suffix(1);
     std::string text(others.substr(0, others.find_last_not_of(" \n") + 1));
+    // recordings/sigmf_metadata.py reads a large file by this layout.
     text += ",\n  \"annotations\": [";
     const char* separator = "\n    ";
     for (const auto& entry : d_objects) {
         text.append(std::exchange(separator, ",\n    ")).append(entry.second);
     }
-    return text + "\n  ]\n}\n";
+    text += "\n  ]\n}\n";
+    return text;
 }
 
 } // namespace gr::sparsefft

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Types of the compiled module."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from os import PathLike
 from typing import Any, Protocol, overload
@@ -303,7 +303,7 @@ class TrackMeter:
 def csv_header() -> str: ...
 def csv_row(signal: Signal) -> str: ...
 def sigmf_document(
-    others: bytes, kept: Sequence[tuple[int, bytes]], signals: Sequence[Signal], generator: str
+    others: bytes, kept: Iterable[tuple[int, bytes]], signals: Sequence[Signal], generator: str
 ) -> bytes: ...
 
 class ChunkStream:

@@ -29,9 +29,10 @@ PARSER = argparse.ArgumentParser(exit_on_error=False)
 analyze.add_arguments(PARSER)
 
 
-def analyse(path, *flags):
+def analyse(path, *flags, outputs=None):
     """Whether the file was taken. The command's main() would hide whose a ValueError is."""
-    chunks, signals = path.with_name("chunks.jsonl"), path.with_name("signals.csv")
+    folder = outputs or path.parent
+    chunks, signals = folder / "chunks.jsonl", folder / "signals.csv"
     words = [
         path,
         "--jsonl",
@@ -52,7 +53,7 @@ def analyse(path, *flags):
         assert error.filename
         return False
     except ValueError as error:
-        names_its_cause = str(path.parent) in str(error) or "`" in str(error)
+        names_its_cause = str(folder) in str(error) or "`" in str(error)
         if type(error) is not ValueError or not names_its_cause:
             raise
         return False
@@ -174,13 +175,15 @@ def try_archive(content, folder):
             blocks[first + 148 : first + 156] = b" " * 8
             blocks[first + 148 : first + 155] = b"%06o\0" % sum(blocks[first : first + 512])
     (folder / "a.sigmf").write_bytes(blocks)
-    return analyse(folder / "a.sigmf")
+    return analyse(folder / "a.sigmf") or analyse(folder / "a.sigmf/a", outputs=folder)
 
 
 def archive_seeds():
     for name in ("a/a", "é/é"):
         pair = {"meta": sigmf_seeds()[0], "data": stored(SAMPLES[:128], "<i2")}
         yield tar({f"{name}.sigmf-{kind}": one for kind, one in pair.items()})[:4096]
+    pair = {f"a.sigmf-{kind}": one for kind, one in pair.items()}
+    yield tar(pair | {"b.sigmf-meta": b"{}"})[:4096]
 
 
 def try_packed(content, folder):
@@ -208,5 +211,7 @@ def name_seeds():
         b"rec_2024-01-31T12_00_00_250.wav",
         b"2024-01-31_12-00-00_250000SPS_433920000Hz.s16",
         b"HackRF-20240131_120000-433_92MHz-2MSps-2MHz.complex16s",
+        b"sigdigger_20240131_120000Z_2560000_433500000_float32_iq.raw",
+        b"door-433,92MHz_250k.s16",
         b"door_40m_433.92MHz_250k.cu8.gz",
     ]

@@ -2,17 +2,21 @@
 """Files as particular recorders write them."""
 
 import bz2
+import gc
 import gzip
 import json
 import lzma
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pmt
 import pytest
 import soundfile
-from gnuradio.sparsefft.recordings import analyze, open_recording
+from gnuradio.sparsefft.recordings import analyze, open_recording, sigmf_metadata
+from gnuradio.sparsefft.recordings.scan import Scan
 
+from tests.fuzz.files import analyse
 from tests.support.commands import run
 from tests.support.meta_sink import rx_time, write_meta
 from tests.support.recordings import (
@@ -42,6 +46,10 @@ ARCHIVE = tar({"a/a.sigmf-meta": META, "a/._a.sigmf-meta": b"?", "a/a.sigmf-data
 
 def annotate(path, *target):
     return run("gr_sparsefft", "analyze", path, "--sigmf", *target)
+
+
+def open_files():
+    return len(list(Path("/proc/self/fd").iterdir()))
 
 
 def padded(content):
@@ -98,7 +106,7 @@ def test_other_sound_files_can_be_read_again(tmp_path, name, subtype):
     del later
 
 
-@pytest.mark.parametrize("name", ["kiwi.wav", "a.sigmf", "a.sigmf.gz", "a.flac"])
+@pytest.mark.parametrize("name", ["kiwi.wav", "a.sigmf", "a.sigmf.gz", "a.flac", "a.w64"])
 def test_a_truncated_file_gives_what_it_has(tmp_path, name):
     path = tmp_path / name
     if name not in FILES:
@@ -132,6 +140,10 @@ def test_samples_that_were_compressed_later_keep_their_metadata(tmp_path):
         ("a.sdriq", b"x" + sdriq(AS_16, 16, NOON)[1:], "CRC"),
         ("a.sigmf", tar({"a/a.sigmf-meta": META, "b/b.sigmf-meta": META}), "2 recordings"),
         ("a.sigmf", tar({"a/a.sigmf-meta": META}), "lacks a plain file a/a.sigmf-data"),
+        ("a.sigmf", gzip.compress(ARCHIVE, 1), "is a gzip file"),
+        ("a.tar", ARCHIVE, "is a tar file"),
+        ("a.sigmf-collection", b"{}", "name the .sigmf-meta of one"),
+        ("a.ziq", b"ZIQ_" + bytes(500), "SatDump's ZIQ"),
         ("a.cu8.gz", bytes(500), "cannot be unpacked"),
         ("a.s8", bytes(500), "does not say what its samples are"),
         ("a.wav", wave(riff_chunk(b"data", AS_24), align=8), "where the padding is"),
@@ -152,6 +164,11 @@ def test_what_cannot_be_read_names_the_cause(tmp_path, name, content, words):
         ("websdr_40m_48k.cs16", AS_16, "40m may be a band"),
         ("tone_1kHz.cs16", AS_16, "1kHz alone"),
         ("dump_100k.cs16", AS_16, "100k alone"),
+        ("radio_49m_48ksps.cs16", AS_16, "49m may be a band"),
+        ("dump_2.4M.cu8", AS_16, "2.4M alone"),
+        ("dump_433920k_2M.cs16", AS_16, "the other way round"),
+        ("door_433,92MHz_48ksps.cs16", AS_16, "433,92MHz may be one number"),
+        ("RTL-SDR-433_92MHz-48kSps.cs16", AS_16, "433_92MHz may be one number"),
         ("a_433M_868M_48k.cs16", AS_16, "both 433M and 868M"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,
@@ -176,6 +193,55 @@ def test_a_local_time_is_not_passed_off_as_utc(tmp_path, name, has_stop, utc_sec
     _, recording = opened(tmp_path / name, content)
     assert recording.captures[0].utc_seconds == utc_seconds
     assert [words in text for text in recording.warnings] == [True] * bool(words)
+
+
+def test_a_sigmf_time_without_a_zone_gets_a_warning(tmp_path):
+    for zone, shift in (("", 0), ("Z", 0), ("+05:30", 19_800)):
+        captures = [core(sample_start=0, datetime=f"2024-01-31T12:00:00{zone}")]
+        _, recording = opened(write_sigmf(tmp_path, SAMPLES.tobytes(), captures))
+        assert recording.captures[0].utc_seconds == NOON - shift
+        assert ["no zone" in text for text in recording.warnings] == [True] * (not zone)
+
+
+def test_real_samples_under_a_name_with_a_centre_get_a_warning(tmp_path):
+    path = tmp_path / "pass_137.1MHz_48ksps.s16"
+    assert "give `format` cs16" in "".join(opened(path, AS_16)[1].warnings)
+    for given in ("cs16", "s16"):
+        assert opened(path, format=given)[1].warnings == []
+
+
+def test_a_recording_within_an_archive_is_named_after_it(tmp_path):
+    parts = {"a/a": SAMPLES[:100], "b/v1.2": SAMPLES[100:300], "c/a": SAMPLES[300:600]}
+    members = {f"{name}.sigmf-data": stored(one, "<i2") for name, one in parts.items()}
+    members |= {f"{name}.sigmf-meta": META for name in parts}
+    (path := tmp_path / "set.sigmf.gz").write_bytes(gzip.compress(tar(members)))
+    names = ["a/a.sigmf-meta", "v1.2", "c/a.sigmf-meta"]
+    for name, planted in zip(names, parts.values(), strict=True):
+        assert np.allclose(opened(path / name)[0], planted, atol=1e-4)
+    for name, cause in (("", "holds 3"), ("a", "holds 3"), ("d", "has no recording d")):
+        with pytest.raises(ValueError, match=f"{cause}.*{', '.join(names)}, as in .*gz/a/a"):
+            open_recording(path / name)
+
+
+def test_results_keep_few_unpacked_copies_and_a_copy_unpacks_once(tmp_path):
+    (path := tmp_path / "a_48ksps.cs16.gz").write_bytes(gzip.compress(AS_16[:8000]))
+    before = open_files()
+    found = [analyze(path) for _ in range(5)]
+    assert open_files() - before <= 2
+    cutout = found[0].extract(found[0].signals["id"][0])
+    path.unlink()
+    assert np.array_equal(found[0].extract(found[0].signals["id"][0]).samples, cutout.samples)
+
+
+def test_the_command_leaves_no_scan_to_the_garbage_collector(tmp_path):
+    (path := tmp_path / "a_48ksps.cs16").write_bytes(AS_16[:8000])
+    gc.collect()
+    gc.disable()
+    try:
+        assert analyse(path)
+        assert not any(type(one) is Scan for one in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_the_name_tells_how_often_the_centre_has_wrapped(tmp_path):
@@ -263,6 +329,11 @@ def test_a_file_meta_sink_that_was_killed_and_had_no_clock(tmp_path):
     assert recording.captures[0].utc_seconds is None
 
 
+def test_a_file_meta_sink_whose_rate_lacks_its_relative_rate_gets_a_warning(tmp_path):
+    write_meta(path := tmp_path / "a.dat", SAMPLES, relative_rate=0.25)
+    assert f"give `sample_rate` {RATE // 4}" in "".join(opened(path)[1].warnings)
+
+
 def test_annotating_keeps_a_number_that_no_float_holds(tmp_path):
     meta = write_sigmf(tmp_path, SAMPLES.tobytes(), annotations=[{"x:a": "A"}], huge="B")
     meta.write_text(meta.read_text().replace('"A"', "-2.5e400").replace('"B"', "Infinity"))
@@ -282,7 +353,7 @@ def test_metadata_in_another_folder_gets_a_warning(tmp_path):
 
 @pytest.mark.parametrize("value", [b"{},", b"0.5,"])
 def test_metadata_of_countless_values_is_refused_before_it_is_parsed(tmp_path, value):
-    (meta := tmp_path / "a.sigmf-meta").write_bytes(b'{"a": [' + value * (4 << 20) + b"0]}")
+    (meta := tmp_path / "a.sigmf-meta").write_bytes(b'{"a": [' + value * (3 << 19) + b"0]}")
     tracemalloc.start()
     try:
         with pytest.raises(ValueError, match=r"has over [\d,]+ (objects|values)"):
@@ -290,3 +361,20 @@ def test_metadata_of_countless_values_is_refused_before_it_is_parsed(tmp_path, v
         assert tracemalloc.get_traced_memory()[1] < 2 * meta.stat().st_size
     finally:
         tracemalloc.stop()
+
+
+def test_only_annotations_on_lines_of_their_own_may_pass_the_limit(tmp_path, monkeypatch):
+    notes = [core(sample_start=n, comment=f"é, {n}") for n in range(2000)]
+    meta = write_sigmf(tmp_path, SAMPLES[:2000].tobytes(), annotations=notes)
+    annotate(meta)
+    written = json.loads(meta.read_text())
+    monkeypatch.setattr(sigmf_metadata, "_MOST_PARSED_BYTES", 10_000)
+    assert analyse(meta, "--sigmf")
+    again = json.loads(meta.read_text())
+    assert again["global"] == written["global"]
+    assert len(again["annotations"]) == len(written["annotations"]) > len(notes)
+    assert [one for one in again["annotations"] if len(one) == 2] == notes
+
+    meta.write_text(json.dumps(written, indent=2) + "\n")
+    with pytest.raises(ValueError, match=r"is over.*without its annotations"):
+        open_recording(meta)

@@ -41,13 +41,14 @@ LogRecord record_from(const py::handle& signal)
 }
 
 py::bytes sigmf_document(const std::string& others,
-                         const std::vector<std::pair<std::uint64_t, std::string>>& kept,
+                         const py::iterable& kept,
                          const py::iterable& signals,
                          const std::string& generator)
 {
     SigmfAnnotations annotations("signal", generator);
-    for (const auto& [sample_start, object] : kept) {
-        annotations.keep(sample_start, object);
+    for (const py::handle pair : kept) {
+        auto [sample_start, object] = pair.cast<std::pair<std::uint64_t, std::string>>();
+        annotations.keep(sample_start, std::move(object));
     }
     for (const py::handle signal : signals) {
         annotations.add(record_from(signal));

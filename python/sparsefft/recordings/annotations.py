@@ -55,7 +55,8 @@ class Annotator:
         self._lacks_samples = False
         self._generator = ", ".join(filter(None, [_GENERATOR, recording.channel_text]))
         require_writable(path, is_replaced=True)
-        self._annotated([], range(0))
+        if excess := excess_of(self._annotated([], range(0))):
+            raise ValueError(f"{path} cannot be written: even without the signals, it {excess}")
         if self._lacks_samples:
             recording.warnings.append(
                 f"SigMF looks for the samples in the folder of {path}, so that opens only "
@@ -81,16 +82,16 @@ class Annotator:
             return metadata.count(annotation, "core:sample_start")
 
         # An earlier run's give way, unless they were edited or reach beyond this scan.
-        kept = [
+        annotations = metadata.take_annotations()
+        kept = (
             (start_of(annotation), metadata.as_json(annotation))
-            for annotation in metadata.objects(metadata.document, "annotations")
+            for annotation in annotations
             if not (
                 self._is_own(annotation)
                 and (first := start_of(annotation) - offset) in scanned
                 and first + metadata.count(annotation, "core:sample_count") <= scanned.stop
             )
-        ]
-        metadata.document.pop("annotations", None)
+        )
         added = self._as_stated(signals, metadata, offset)
         return sigmf_document(
             metadata.as_json(metadata.document, 2), kept, added, self._generator
@@ -109,9 +110,8 @@ class Annotator:
         if self.path.exists():
             metadata = Metadata.read(self.path)
         else:
-            metadata = Metadata(
-                self.path, Metadata.read(own).document if own else self._description()
-            )
+            metadata = Metadata.read(own) if own else Metadata(self.path, self._description())
+            metadata.path = self.path
             if self._samples and metadata.data_path().name != self._samples.name:
                 metadata.global_fields["core:dataset"] = self._samples.name
         described = metadata.data_path()

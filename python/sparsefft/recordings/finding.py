@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from .errors import OptionError
@@ -17,19 +17,24 @@ from .meta_sink import is_header_file, meta_sink_layout
 from .names import facts_in_name
 from .packing import PACKED_ENDINGS, is_packed, open_plain, plain_name
 from .sdriq import is_sdriq, sdriq_layout
-from .sigmf_archive import ARCHIVE_ENDING, archive_layout
+from .sigmf_archive import ARCHIVE_ENDING, archive_layout, split_archive
 from .sigmf_layout import sigmf_layout
 from .sigmf_metadata import DATA_ENDING, META_ENDING, Metadata, beside
 from .wav import decoded, wav_layout
+
+_COLLECTION_ENDING = ".sigmf-collection"
 
 
 def open_file(
     named_path: Path, given_format: str | None, resources: ExitStack
 ) -> tuple[Path, BinaryIO, Layout]:
     """The samples' path, and an open file that the layout's runs lie in."""
+    named_path, member = split_archive(named_path)
     require_file(named_path)
+    if named_path.suffix.lower() == _COLLECTION_ENDING:
+        raise ValueError(f"{named_path} only lists recordings: name the {META_ENDING} of one")
     warnings: list[str] = []
-    metadata = _metadata_for(named_path, given_format, warnings)
+    metadata = None if member else _metadata_for(named_path, given_format, warnings)
     path = named_path
     if metadata and path.suffix.lower() == META_ENDING:
         path = _samples_of(named_path, metadata.data_path())
@@ -43,7 +48,7 @@ def open_file(
         if (facts_in_name(path).format, layout.sample_format.name) == ("complex16u", "cu8"):
             layout.sample_format = RAW_FORMATS[given_format or "complex16u"]
     else:
-        layout = _own_layout(file, path, given_format)
+        layout = _own_layout(file, path, member, given_format)
     if layout.is_compressed:
         file = resources.enter_context(decoded(file, path, warnings))
         layout.stretches[0].runs.append(layout.last_run(path, 0, _size(file)))
@@ -103,14 +108,16 @@ def _metadata_for(path: Path, given_format: str | None, warnings: list[str]) -> 
         return None
 
 
-def _own_layout(file: BinaryIO, path: Path, given_format: str | None) -> Layout:
+def _own_layout(
+    file: BinaryIO, path: Path, member: PurePath | None, given_format: str | None
+) -> Layout:
     named, descriptor = facts_in_name(path), file.fileno()
     file_format = given_format or named.format
     if file_format == "wav":
         return wav_layout(file, path, named)
     raw_format = RAW_FORMATS.get(given_format or "")
     if plain_name(path).suffix.lower() == ARCHIVE_ENDING:
-        return archive_layout(file, path, raw_format)
+        return archive_layout(file, path, member, raw_format)
     if layout := meta_sink_layout(descriptor, path, raw_format):
         return layout
     if not given_format:

@@ -18,9 +18,19 @@ _ARCHIVES = {
     b"PK\x03\x04": "zip",
     b"\x28\xb5\x2f\xfd": "zstd",
     b"\xfd7zXZ\x00": "xz",
+    b"7z\xbc\xaf\x27\x1c": "7z",
 }
+_TAR_MAGIC, _TAR_MAGIC_PLACE = b"ustar", 257
 _PROBES = 8
 _PROBE_BYTES = 1 << 13
+
+
+def packing_of(descriptor: int) -> str | None:
+    """The kind of archive or compression that the file's first bytes show."""
+    start = os.pread(descriptor, _TAR_MAGIC_PLACE + len(_TAR_MAGIC), 0)
+    if start[_TAR_MAGIC_PLACE:] == _TAR_MAGIC:
+        return "tar"
+    return next((kind for magic, kind in _ARCHIVES.items() if start.startswith(magic)), None)
 
 
 def require_no_container(descriptor: int, path: Path) -> None:
@@ -29,9 +39,10 @@ def require_no_container(descriptor: int, path: Path) -> None:
         raise ValueError(
             f"{path} is a WAV file or the like, whatever its name says: give `format` wav"
         )
-    for magic, kind in _ARCHIVES.items():
-        if start.startswith(magic):
-            raise ValueError(f"{path} is a {kind} file: unpack it, or else give `format`")
+    if start.startswith((b"ZIQ_", b"ZIQ2")):
+        raise ValueError(f"{path} is SatDump's ZIQ, which is not read: convert it to cs16")
+    if kind := packing_of(descriptor):
+        raise ValueError(f"{path} is a {kind} file: unpack it, or else give `format`")
 
 
 def probes_of(descriptor: int, layout: Layout) -> list[bytes]:

@@ -176,6 +176,13 @@ def _add_stretches(
         is_tagged = step != 0 and abs(step - lasted) > slack
         seconds += lasted
         is_gap = is_tagged and abs(header.seconds - seconds) > slack
+        # The sink's clock counts from 0, and runs at the rate times its `relative_rate`.
+        if is_gap and before is first[0] and before.seconds == 0 and step > 0:
+            layout.warnings.append(
+                f"the times in {path} do not follow its rx_rate. Either it has gaps, or the "
+                "sink had a Relative Rate Change: then give `sample_rate` "
+                f"{before.rate * lasted / step:.9g}"
+            )
         if is_tagged:
             seconds = header.seconds
         is_retune = (header.center_freq, header.rate) != (before.center_freq, before.rate)

@@ -99,11 +99,7 @@ def open_recording(
             layout.warnings.append(
                 "the recording has several rates, and `sample_rate` overrides them all"
             )
-        layout.warnings += [
-            f"`{option}` is not taken from the name of {data_path}, since {doubt}"
-            for option, doubt in named.doubts.items()
-            if option not in origins
-        ]
+        layout.warnings += _doubts_of_name(named, data_path, origins)
         return Recording(
             data_path,
             scale * float(rate) if rate else None,
@@ -117,6 +113,22 @@ def open_recording(
             resources.pop_all(),
             ppm,
         )
+
+
+def _doubts_of_name(named: NameFacts, path: Path | None, origins: dict[str, str]) -> list[str]:
+    """Those that no option and no header has settled."""
+    doubts = [
+        f"`{option}` is not taken from the name of {path}, since {doubt}"
+        for option, doubt in named.doubts.items()
+        if option not in origins
+    ]
+    is_real = named.format in RAW_FORMATS and not RAW_FORMATS[named.format].is_complex
+    if is_real and named.center_freq and origins["format"] == named.origin:
+        doubts.append(
+            f"{path} is read as real samples, by its ending, though its name has a centre "
+            f"frequency: for I and Q, give `format` c{named.format}"
+        )
+    return doubts
 
 
 def _checked_conjugate(conjugate: bool, parts: tuple[int, ...]) -> bool:

@@ -13,6 +13,7 @@ from io import FileIO
 from typing import Any
 
 from .finding import reopen
+from .packing import is_packed
 from .recording import Recording
 from .sources import FileSource, Source
 
@@ -20,6 +21,9 @@ from .sources import FileSource, Source
 # loop over an archive would run out of descriptors.
 _MOST_OPEN_FILES = 32
 _open_files: deque[Callable[[], object]] = deque()
+# An unpacked copy takes room on the disk for as long as it is open.
+_MOST_OPEN_COPIES = 2
+_open_copies: deque[Callable[[], object]] = deque()
 
 _GLANCES, _GLANCE_SAMPLES = 4, 64
 
@@ -37,16 +41,22 @@ class Revisit:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._file: FileIO | None = None
+        self._is_copy = False
         self._seen = None
         # A file that has shrunk during the scan counts as changed.
         with suppress(RuntimeError):
             self._seen = _glance(recording.source)
         if recording.path and isinstance(recording.source, FileSource):
             self._path = recording.path.absolute()
-            self._file = FileIO(os.dup(recording.source.descriptor))
-            _open_files.append(weakref.finalize(self, self._file.close))
-            if len(_open_files) > _MOST_OPEN_FILES:
-                _open_files.popleft()()
+            self._is_copy = is_packed(self._path) or recording.layout.is_compressed
+            self._keep_open(recording.source.descriptor)
+
+    def _keep_open(self, descriptor: int) -> None:
+        closers = _open_copies if self._is_copy else _open_files
+        self._file = FileIO(os.dup(descriptor))
+        closers.append(weakref.finalize(self, self._file.close))
+        if len(closers) > (_MOST_OPEN_COPIES if self._is_copy else _MOST_OPEN_FILES):
+            closers.popleft()()
 
     def __getstate__(self) -> dict[str, Any]:
         """The copy opens the file by its path."""
@@ -54,11 +64,10 @@ class Revisit:
 
     @contextmanager
     def opened(self) -> Iterator[Recording]:
-        source = self._recording.source
+        source, kept = self._recording.source, self._file
         with ExitStack() as resources:
             try:
                 if isinstance(source, FileSource):
-                    kept = self._file
                     file = (
                         resources.enter_context(FileIO(os.dup(kept.fileno())))
                         if kept and not kept.closed
@@ -73,4 +82,7 @@ class Revisit:
                     f"{self._recording.name} has changed or gone since it was analysed, and "
                     "spectra, plot(), extract() and track() read it again: ask for them earlier"
                 )
+            # Or else each extract() would unpack the whole file again.
+            if self._is_copy and isinstance(source, FileSource) and (not kept or kept.closed):
+                self._keep_open(source.descriptor)
             yield replace(self._recording, source=source)

@@ -4,22 +4,36 @@
 from __future__ import annotations
 
 import os
-import reprlib
 import tarfile
+from collections import Counter
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from .formats import SampleFormat
+from .labels import packing_of
 from .layout import Layout
+from .packing import plain_name
 from .sigmf_layout import sigmf_layout
 from .sigmf_metadata import MAX_METADATA_BYTES, META_ENDING, Metadata
+from .wording import printable
 
 ARCHIVE_ENDING = ".sigmf"
 _MOST_MEMBERS = 1 << 14
+_MOST_NAMES_TOLD = 20
 
 
-def archive_layout(file: BinaryIO, path: Path, given_format: SampleFormat | None) -> Layout:
+def split_archive(path: Path) -> tuple[Path, PurePath | None]:
+    """set.sigmf/NAME stands for the recording NAME within set.sigmf."""
+    for parent in path.parents:
+        if plain_name(parent).suffix.lower() == ARCHIVE_ENDING and parent.is_file():
+            return parent, path.relative_to(parent)
+    return path, None
+
+
+def archive_layout(
+    file: BinaryIO, path: Path, wanted: PurePath | None, given_format: SampleFormat | None
+) -> Layout:
     size = os.fstat(file.fileno()).st_size
     members, fault = _members(file, size)
     # macOS adds a ._ file for each of the others.
@@ -29,14 +43,10 @@ def archive_layout(file: BinaryIO, path: Path, given_format: SampleFormat | None
         if name.suffix.lower() == META_ENDING and not name.name.startswith("._")
     ]
     if not described:
+        if (kind := packing_of(file.fileno())) not in (None, "tar"):
+            raise ValueError(f"{path} is a {kind} file, whatever its name says: unpack it")
         raise ValueError(f"{path} is no SigMF archive: {fault or f'it has no {META_ENDING}'}")
-    if len(described) > 1:
-        raise ValueError(
-            f"{path} holds {len(described)} recordings, "
-            f"{reprlib.repr([name.stem for name in described])}: "
-            "unpack it with tar, and name one"
-        )
-    (name,) = described
+    name = _chosen(described, wanted, path)
     meta = members[name]
     content = os.pread(file.fileno(), min(meta.size, MAX_METADATA_BYTES + 1), meta.offset_data)
     metadata = Metadata.parse(Path(f"{path}/{name}"), content)
@@ -50,8 +60,22 @@ def archive_layout(file: BinaryIO, path: Path, given_format: SampleFormat | None
         stretch.runs = [(data.offset_data + first, count) for first, count in stretch.runs]
     if data_bytes < data.size:
         layout.warnings.append(f"{path} is truncated: it ends within {data_name}")
+    if len(described) > 1:
+        layout.origin += f" of {printable(name.stem)}"
     layout.metadata_path, layout.is_packed = None, True
     return layout
+
+
+def _chosen(described: list[PurePath], wanted: PurePath | None, path: Path) -> PurePath:
+    """A recording goes by its base name, or by the path that tar lists for its metadata."""
+    stems = Counter(name.stem for name in described)
+    chosen = [name for name in described if wanted in (None, name) or str(wanted) == name.stem]
+    if len(chosen) == 1:
+        return chosen[0]
+    names = [name.stem if stems[name.stem] == 1 else str(name) for name in described]
+    listed = ", ".join(names[:_MOST_NAMES_TOLD]) + ", ..." * (len(names) > _MOST_NAMES_TOLD)
+    cause = f"holds {len(names)} recordings" if chosen else f"has no recording {wanted}"
+    raise ValueError(f"{path} {cause}: name one of {listed}, as in {path}/{names[0]}")
 
 
 def _members(file: BinaryIO, size: int) -> tuple[dict[PurePath, tarfile.TarInfo], str]:

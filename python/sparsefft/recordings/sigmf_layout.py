@@ -17,10 +17,10 @@ _SHORTEST_GAP_S = 2e-3
 # SigMF has one rate for all captures. These extensions give each its own.
 _CAPTURE_RATES = ("sparsefft:sample_rate", "sdrangel:sample_rate")
 _READ_EXTENSIONS = ("sparsefft", "sdrangel")
-_DATETIME = re.compile(
-    r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d):([0-6]\d(?:\.\d+)?)(?:Z|([+-]\d\d):?(\d\d)?)?",
-    re.ASCII | re.IGNORECASE,
+_ZONELESS = re.compile(
+    r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d):([0-6]\d(?:\.\d+)?)", re.ASCII | re.IGNORECASE
 )
+_DATETIME = re.compile(_ZONELESS.pattern + r"(?:Z|([+-]\d\d):?(\d\d)?)?", _ZONELESS.flags)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +110,12 @@ def _segments(metadata: Metadata, warnings: list[str]) -> list[_Segment]:
     pairs = zip(captures, segments, strict=True)
     if any(given.get("core:datetime") and read.utc_seconds is None for given, read in pairs):
         warnings.append(f"a core:datetime in {metadata.path} is not ISO 8601, and is ignored")
+    times = (one.get("core:datetime") for one in captures)
+    if any(isinstance(time, str) and _ZONELESS.fullmatch(time) for time in times):
+        warnings.append(
+            f"a core:datetime in {metadata.path} names no zone, and is taken as UTC: "
+            "if it is local, add its offset, as in +01:00"
+        )
     if len({segment.center_freq is None for segment in segments}) > 1:
         warnings.append(f"only some captures in {metadata.path} have a core:frequency")
     if (first := segments[0]).start > 0:

@@ -3,13 +3,15 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import os
 import re
 import reprlib
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +21,16 @@ META_ENDING = ".sigmf-meta"
 DATA_ENDING = ".sigmf-data"
 OWN_EXTENSION = {"name": "sparsefft", "version": "1.0.0", "optional": True}
 MAX_METADATA_BYTES = 64 << 20
-# A parsed value takes up to 25 times its text, so the size alone does not bound the memory.
-# A file of real annotations meets the limit on its size before these.
-_MOST_CONTAINERS = 1 << 19
-_MOST_VALUES = 3 << 20
+# Of what is parsed at once. A parsed value takes up to 25 times its text, so the size alone
+# does not bound the memory. A file of real annotations meets the limit on its size first.
+_MOST_PARSED_BYTES = 16 << 20
+_MOST_CONTAINERS = 1 << 18
+_MOST_VALUES = 1 << 20
+# The logger and `sigmf` end a file with an annotation on each line. Those can be parsed one
+# at a time, so there may be more of them.
+_OWN_OPENING, _OWN_ENDING = b',\n  "annotations": [\n', b"\n  ]\n}\n"
+_OWN_FIRST_LINE = re.compile(rb" {4}\{.*\},?\n")
+_MOST_LINES = 1 << 19
 
 Fields = dict[str, Any]
 
@@ -50,6 +58,34 @@ def excess_of(content: bytes) -> str:
     """Which limit the metadata is beyond, if any."""
     if len(content) > MAX_METADATA_BYTES:
         return f"is over {MAX_METADATA_BYTES >> 20} MiB"
+    return _excess_at_once(_split(content)[0])
+
+
+def _split(content: bytes) -> tuple[bytes, bytes]:
+    """What to parse at once, and the lines of annotations that would make it too much."""
+    if _excess_at_once(content) and content.endswith(_OWN_ENDING):
+        head, _, lines = content.partition(_OWN_OPENING)
+        if _OWN_FIRST_LINE.match(lines) and lines.count(b"\n") <= _MOST_LINES:
+            return head + b"}", lines.removesuffix(_OWN_ENDING)
+    return content, b""
+
+
+def _parsed(path: Path, content: bytes) -> Any:
+    if excess := _excess_at_once(content):
+        raise ValueError(_too_much(path, excess))
+    try:
+        return json.loads(content, parse_float=_number, parse_constant=_constant)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid JSON: {error}") from error
+
+
+def _too_much(path: Path, excess: str) -> str:
+    return f"{path} {excess}, the most read: use a copy without its annotations"
+
+
+def _excess_at_once(content: bytes) -> str:
+    if len(content) > _MOST_PARSED_BYTES:
+        return f"is over {_MOST_PARSED_BYTES >> 20} MiB"
     if content.count(b"{") + content.count(b"[") > _MOST_CONTAINERS:
         return f"has over {_MOST_CONTAINERS:,} objects and arrays"
     if content.count(b",") > _MOST_VALUES:
@@ -64,8 +100,10 @@ def beside(path: Path, ending: str) -> Path:
 
 
 class Metadata:
-    def __init__(self, path: Path, document: Any) -> None:
+    def __init__(self, path: Path, document: Any, lines: bytes = b"") -> None:
+        """`lines` are annotations that `document` lacks."""
         self.path = path
+        self._lines = lines
         self.document = document
         if not isinstance(document, dict) or not isinstance(document.get("global"), dict):
             raise ValueError(f"{path} is not SigMF metadata: it has no global object")
@@ -79,13 +117,24 @@ class Metadata:
 
     @classmethod
     def parse(cls, path: Path, content: bytes) -> Metadata:
-        if excess := excess_of(content):
-            raise ValueError(f"{path} {excess}, the most read")
-        try:
-            document = json.loads(content, parse_float=_number, parse_constant=_constant)
-        except (ValueError, RecursionError) as error:
-            raise ValueError(f"{path} is not valid JSON: {error}") from error
-        return cls(path, document)
+        if len(content) > MAX_METADATA_BYTES:
+            raise ValueError(_too_much(path, excess_of(content)))
+        head, lines = _split(content)
+        return cls(path, _parsed(path, head), lines)
+
+    def take_annotations(self) -> Iterator[Fields]:
+        """They leave the document at once."""
+        parsed = self.objects(self.document, "annotations")
+        self.document.pop("annotations", None)
+        lines, self._lines = self._lines, b""
+        return chain(parsed, self._annotations_in(lines))
+
+    def _annotations_in(self, lines: bytes) -> Iterator[Fields]:
+        for line in io.BytesIO(lines):
+            annotation = _parsed(self.path, line.rstrip(b",\n"))
+            if not isinstance(annotation, dict):
+                raise self.refusal("an annotation", annotation, "an object")
+            yield annotation
 
     def as_json(self, fields: Fields, indent: int | None = None) -> bytes:
         """Valid JSON of the document or a part of it."""
@@ -94,22 +143,21 @@ class Metadata:
             ensure_ascii=False,
             allow_nan=False,
             indent=indent,
-            default=lambda literal: mark + literal.text,
+            default=lambda literal: mark + literal.text + mark,
         )
         content = bytearray()
         try:
             # Deep nesting would indent a small document out of all proportion.
             for piece in encoder.iterencode(fields) if indent else [encoder.encode(fields)]:
-                content += piece.encode(errors="backslashreplace")
+                unquoted = piece.replace(f'"{mark}', "").replace(f'{mark}"', "")
+                content += unquoted.encode(errors="backslashreplace")
                 if len(content) > MAX_METADATA_BYTES:
                     raise RecursionError
         except ValueError:
             raise ValueError(f"{self.path} holds NaN, which JSON lacks: replace it") from None
         except RecursionError:
             raise ValueError(f"{self.path} is too large or too deep to be written") from None
-        if mark.encode() not in content:
-            return bytes(content)
-        return re.sub(rb'"%b([^"]*)"' % mark.encode(), rb"\1", bytes(content))
+        return bytes(content)
 
     def refusal(self, key: str, value: Any, allowed: str) -> ValueError:
         return ValueError(f"{key} ({reprlib.repr(value)}) in {self.path} must be {allowed}")

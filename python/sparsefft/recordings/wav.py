@@ -44,6 +44,7 @@ _DECODED_FRAMES = 1 << 12
 _FMT = struct.Struct("<HHIIHH")
 # A GUID, and a length that includes the header.
 _W64_HEADER_BYTES = 24
+_W64_WORD_BYTES = 8
 _PCM, _EXTENSIBLE = 1, 0xFFFE
 
 
@@ -103,12 +104,7 @@ def _linear_layout(file: BinaryIO, path: Path, chunks: WaveChunks) -> Layout | N
     if is_padded:
         layout.sample_format = _padded_format(file, path, layout)
     if (actual := chunks.data[-1][1]) != chunks.declared_bytes:
-        is_short = actual < chunks.declared_bytes
-        layout.warnings.append(
-            f"the header of {path} counts {chunks.declared_bytes:,} bytes of samples, "
-            f"but {'it is truncated or ' * is_short}its length may be wrong: "
-            f"taking the {actual:,} that are there"
-        )
+        layout.warnings.append(_wrong_length(path, chunks.declared_bytes, actual))
     return layout
 
 
@@ -148,20 +144,32 @@ def _sound_layout(file: BinaryIO, path: Path) -> Layout:
             layout.sample_format = replace(_LINEAR_FORMATS[sound.subtype], name=name)
             first_byte = os.lseek(file.fileno(), 0, os.SEEK_CUR)
             end_byte = first_byte + sound.frames * layout.stride_bytes
-            end_byte = min(end_byte, _w64_end(file.fileno(), first_byte))
+            end_byte = min(end_byte, _w64_end(file.fileno(), path, first_byte, layout.warnings))
             layout.stretches[0].runs.append(layout.last_run(path, first_byte, end_byte))
     return layout
 
 
-def _w64_end(descriptor: int, first_byte: int) -> int:
+def _w64_end(descriptor: int, path: Path, first_byte: int, warnings: list[str]) -> int:
     """libsndfile takes later chunks for samples. In a finished file, the lengths are right."""
     form_bytes, data_bytes = (
         int.from_bytes(os.pread(descriptor, 8, place), "little")
         for place in (_W64_HEADER_BYTES - 8, max(0, first_byte - 8))
     )
     size = os.fstat(descriptor).st_size
+    declared_end = first_byte + data_bytes - _W64_HEADER_BYTES
+    # Some count the padding to whole words as samples, and do not write it.
+    if declared_end >= size + _W64_WORD_BYTES:
+        warnings.append(_wrong_length(path, declared_end - first_byte, size - first_byte))
     is_finished = form_bytes == size and data_bytes > _W64_HEADER_BYTES
-    return min(size, first_byte + data_bytes - _W64_HEADER_BYTES) if is_finished else size
+    return min(size, declared_end) if is_finished else size
+
+
+def _wrong_length(path: Path, declared: int, actual: int) -> str:
+    return (
+        f"the header of {path} counts {declared:,} bytes of samples, "
+        f"but {'it is truncated or ' * (actual < declared)}its length may be wrong: "
+        f"taking the {actual:,} that are there"
+    )
 
 
 def _open_sound(file: BinaryIO, path: Path) -> Any:
@@ -175,8 +183,10 @@ def _open_sound(file: BinaryIO, path: Path) -> Any:
         os.lseek(file.fileno(), 0, os.SEEK_SET)
         return soundfile.SoundFile(os.dup(file.fileno()), "r")
     except soundfile.LibsndfileError as error:
-        kind = "FLAC" if path.suffix.lower() == ".flac" else "WAV"
-        raise ValueError(f"{path} is not a {kind} file: {error.error_string}") from error
+        raise ValueError(
+            f"{path} is not a WAV file, or another sound file that libsndfile reads: "
+            f"{error.error_string}"
+        ) from error
 
 
 def _header_with(format_body: bytes) -> BinaryIO:
