@@ -185,6 +185,7 @@ def test_what_is_ambiguous_gets_a_warning(tmp_path, name, content, words):
         ("rec_2024-01-31T06_30_00_250.wav", False, NOON - 19_800 + 0.25, ""),
         ("rec_2024-01-31T20_00_05_000.wav", False, NOON + 28_800 + 0.25, ""),
         ("HDSDR_20240131_120000_7100kHz_RF.wav", True, None, "is local"),
+        ("rec_2024-01-31T10_55_00_000.wav", False, NOON + 0.25, "in no zone"),
         ("renamed.wav", False, NOON + 0.25, "names no zone"),
     ],
 )

@@ -43,7 +43,11 @@ def auxi_facts(
     # The chunk names no zone, so only the file's name can tell it.
     seconds = start.timestamp()
     if named.utc_seconds is not None:
-        return center, seconds - _zone_offset(seconds - named.utc_seconds)
+        if (offset := _zone_offset(seconds - named.utc_seconds)) is None:
+            warnings.append(
+                f"the time in {path} fits that of its name in no zone, and is taken as UTC"
+            )
+        return center, seconds - (offset or 0)
     if named.local_seconds is not None and abs(seconds - named.local_seconds) < _MOST_DELAY_S:
         warnings.append(f"the time in {path} is local, in a zone that it does not name")
         return center, None
@@ -61,11 +65,10 @@ def _unwrapped(center: int, named: float | None) -> int:
     return center + int(wraps) * _CENTER_WRAP_HZ if is_wrapped else center
 
 
-def _zone_offset(lead: float) -> float:
+def _zone_offset(lead: float) -> float | None:
     offset = round(lead / _ZONE_STEP_S) * _ZONE_STEP_S
-    return (
-        offset if abs(offset) <= _FURTHEST_ZONE_S and abs(lead - offset) < _MOST_DELAY_S else 0
-    )
+    fits = abs(offset) <= _FURTHEST_ZONE_S and abs(lead - offset) < _MOST_DELAY_S
+    return offset if fits else None
 
 
 def _attribute(markup: bytes, name: bytes) -> float | None:

@@ -177,7 +177,7 @@ def _add_stretches(
         seconds += lasted
         is_gap = is_tagged and abs(header.seconds - seconds) > slack
         # The sink's clock counts from 0, and runs at the rate times its `relative_rate`.
-        if is_gap and before is first[0] and before.seconds == 0 and step > 0:
+        if is_gap and before is first[0] and before.seconds == 0 < step < _EARLIEST_UTC:
             layout.warnings.append(
                 f"the times in {path} do not follow its rx_rate. Either it has gaps, or the "
                 "sink had a Relative Rate Change: then give `sample_rate` "
