@@ -45,3 +45,9 @@ def test_it_joins_a_running_cluster(tmp_path, planted):
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
         run(*EXAMPLE, tmp_path, tmp_path / "all.csv", "--scheduler", cluster.scheduler_address)
     assert listed(tmp_path / "all.csv") == sorted(planted.items())
+
+
+def test_a_name_need_not_be_utf8(tmp_path, planted):
+    (tmp_path / "day 0").rename(tmp_path / "caf\udce9")
+    run(*EXAMPLE, tmp_path, tmp_path / "all.csv")
+    assert listed(tmp_path / "all.csv")[0] == (f"{tmp_path}/caf\\udce9/a.sigmf-meta", 1000)
