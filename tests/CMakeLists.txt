@@ -66,7 +66,8 @@ add_test_program(unit
                  unit/test_chunk_stream.cc
                  unit/test_lane_fft.cc
                  unit/test_mathematics.cc
-                 unit/test_planner.cc)
+                 unit/test_planner.cc
+                 unit/test_vector_code.cc)
 add_suite(unit test-unit)
 add_test_program(stages
                  stages/planted_channels.cc stages/test_bands.cc stages/test_floor.cc
@@ -76,6 +77,14 @@ file(GLOB signals_tests CONFIGURE_DEPENDS signals/*.cc)
 add_test_program(signals ${signals_tests})
 target_link_libraries(test-signals PRIVATE sparsefft-signals-layer)
 add_suite(signals test-signals)
+# The suites above run the widest vector code that the processor has. These run the rest.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  foreach(program conformance signals)
+    add_suite(${program}-avx2 test-${program} SPARSEFFT_TEST_LANES=8)
+    add_suite(${program}-sse2 test-${program} SPARSEFFT_TEST_LANES=4)
+    set_tests_properties(${program}-avx2 PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endif()
 add_library(sparsefft-simulation STATIC support/simulation.cc support/speed_sweep.cc)
 target_link_libraries(sparsefft-simulation PUBLIC sparsefft-scenes)
 add_test_program(simulated

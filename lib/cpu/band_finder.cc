@@ -14,27 +14,32 @@ namespace {
 constexpr std::size_t block = 1024;
 
 template <class Real>
-SPARSEFFT_VECTORISED void score_channels(const Spectrum<Real>& spectrum,
-                                         std::size_t first,
-                                         std::size_t count,
-                                         ChannelScorer<Real> scorer,
-                                         Real* __restrict scores)
+void score_channels(const Spectrum<Real>& spectrum,
+                    std::size_t first,
+                    std::size_t count,
+                    ChannelScorer<Real> scorer,
+                    Real* scores)
 {
-    const Real* power = spectrum.power + first;
-    const Real* background = spectrum.background + first;
-    for (std::size_t index = 0; index < count; ++index) {
-        scores[index] = scorer(power[index], background[index]);
-    }
+    vectorised([=, &spectrum] {
+        const Real* power = spectrum.power + first;
+        const Real* background = spectrum.background + first;
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            scores[index] = scorer(power[index], background[index]);
+        }
+    });
 }
 
 template <class Real>
-SPARSEFFT_VECTORISED void
-add_fours(const Real* values, std::size_t count, Real* __restrict sums)
+void add_fours(const Real* values, std::size_t count, Real* sums)
 {
-    for (std::size_t index = 0; index < count; ++index) {
-        const Real* four = values + 4 * index;
-        sums[index] = (four[0] + four[1]) + (four[2] + four[3]);
-    }
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            const Real* four = values + 4 * index;
+            sums[index] = (four[0] + four[1]) + (four[2] + four[3]);
+        }
+    });
 }
 
 template <class Real>
@@ -66,48 +71,51 @@ void score_cells(const Plan& plan,
 // clears most chunks, at a quarter of the cost of following the sum from cell to cell.
 // Each lane follows one stretch of the cells, and the stretches are then chained.
 template <class Real>
-SPARSEFFT_VECTORISED bool
-may_raise_alarm(const Real* scores, std::size_t cells, Real height)
+bool may_raise_alarm(const Real* scores, std::size_t cells, Real height)
 {
-    constexpr std::size_t lanes = 8;
-    const std::size_t stretch = cells / lanes;
-    std::array<Real, lanes> sums{};
-    std::array<Real, lanes> tops{};
-    std::array<Real, lanes> totals{};
-    for (std::size_t step = 0; step < stretch; ++step) {
+    return vectorised([=] {
+        constexpr std::size_t lanes = 8;
+        const std::size_t stretch = cells / lanes;
+        std::array<Real, lanes> sums{};
+        std::array<Real, lanes> tops{};
+        std::array<Real, lanes> totals{};
+        for (std::size_t step = 0; step < stretch; ++step) {
 #pragma omp simd
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            const Real score = scores[lane * stretch + step];
-            sums[lane] = greater(sums[lane] + score, Real{ 0 });
-            tops[lane] = greater(tops[lane], sums[lane]);
-            totals[lane] += score;
+            for (std::size_t lane = 0; lane < lanes; ++lane) {
+                const Real score = scores[lane * stretch + step];
+                sums[lane] = greater(sums[lane] + score, Real{ 0 });
+                tops[lane] = greater(tops[lane], sums[lane]);
+                totals[lane] += score;
+            }
         }
-    }
-    // Twice round, for a rise across the seam.
-    Real carried = 0;
-    for (std::size_t lane = 0; lane < 2 * lanes; ++lane) {
-        if (carried + tops[lane % lanes] >= height) {
-            return true;
+        // Twice round, for a rise across the seam.
+        Real carried = 0;
+        for (std::size_t lane = 0; lane < 2 * lanes; ++lane) {
+            if (carried + tops[lane % lanes] >= height) {
+                return true;
+            }
+            carried = greater(carried + totals[lane % lanes], sums[lane % lanes]);
         }
-        carried = greater(carried + totals[lane % lanes], sums[lane % lanes]);
-    }
-    return cells % lanes != 0;
+        return cells % lanes != 0;
+    });
 }
 
 template <class Real>
-SPARSEFFT_VECTORISED double sum_noise(const Spectrum<Real> spectrum, Real lowest_floor)
+double sum_noise(const Spectrum<Real> spectrum, Real lowest_floor)
 {
-    double total = 0;
-    for (std::size_t first = 0; first < spectrum.size; first += block) {
-        const std::size_t end = std::min(spectrum.size, first + block);
-        Real part = 0;
+    return vectorised([=] {
+        double total = 0;
+        for (std::size_t first = 0; first < spectrum.size; first += block) {
+            const std::size_t end = std::min(spectrum.size, first + block);
+            Real part = 0;
 #pragma omp simd reduction(+ : part)
-        for (std::size_t index = first; index < end; ++index) {
-            part += noise_of(spectrum, index, lowest_floor);
+            for (std::size_t index = first; index < end; ++index) {
+                part += noise_of(spectrum, index, lowest_floor);
+            }
+            total += part;
         }
-        total += part;
-    }
-    return total;
+        return total;
+    });
 }
 
 } // namespace

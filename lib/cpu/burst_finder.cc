@@ -14,36 +14,40 @@ using burst::block_channels;
 using burst::wide_level;
 
 template <class Real>
-SPARSEFFT_VECTORISED void scale_powers(const Phasor<Real>* channels,
-                                       const Real* scales,
-                                       std::size_t count,
-                                       Real* out)
+void scale_powers(const Phasor<Real>* channels,
+                  const Real* scales,
+                  std::size_t count,
+                  Real* out)
 {
-    const auto* parts = reinterpret_cast<const Real*>(channels);
+    vectorised([=] {
+        const auto* parts = reinterpret_cast<const Real*>(channels);
 #pragma omp simd
-    for (std::size_t index = 0; index < count; ++index) {
-        out[index] =
-            (squared(parts[2 * index]) + squared(parts[2 * index + 1])) * scales[index];
-    }
+        for (std::size_t index = 0; index < count; ++index) {
+            out[index] = (squared(parts[2 * index]) + squared(parts[2 * index + 1])) *
+                         scales[index];
+        }
+    });
 }
 
 // The start of the next block that may hold a burst of either kind, or `end`.
 template <class Real>
-SPARSEFFT_VECTORISED std::size_t
+std::size_t
 next_suspect(const Real* ratios, std::size_t first, std::size_t end, Real burst_level)
 {
-    constexpr int half = block_channels / 2;
-    for (; first + block_channels <= end; first += block_channels) {
-        int votes = 0;
-        for (std::size_t index = first; index < first + block_channels; ++index) {
-            votes += (ratios[index] > wide_level ? 1 : 0) +
-                     (ratios[index] > burst_level ? half : 0);
+    return vectorised([=]() mutable {
+        constexpr int half = block_channels / 2;
+        for (; first + block_channels <= end; first += block_channels) {
+            int votes = 0;
+            for (std::size_t index = first; index < first + block_channels; ++index) {
+                votes += (ratios[index] > wide_level ? 1 : 0) +
+                         (ratios[index] > burst_level ? half : 0);
+            }
+            if (votes >= half) {
+                break;
+            }
         }
-        if (votes >= half) {
-            break;
-        }
-    }
-    return first;
+        return first;
+    });
 }
 
 } // namespace

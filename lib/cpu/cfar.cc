@@ -15,54 +15,60 @@ namespace {
 constexpr std::size_t scan_block = 32;
 
 template <class Real>
-SPARSEFFT_VECTORISED Real greatest_or_nan(const Real* values, std::size_t count)
+Real greatest_or_nan(const Real* values, std::size_t count)
 {
-    Real greatest = 0;
-    Real poison = 0;
+    return vectorised([=] {
+        Real greatest = 0;
+        Real poison = 0;
 #pragma omp simd reduction(max : greatest) reduction(+ : poison)
-    for (std::size_t index = 0; index < count; ++index) {
-        greatest = values[index] > greatest ? values[index] : greatest;
-        poison += values[index] * 0;
-    }
-    return greatest + poison;
+        for (std::size_t index = 0; index < count; ++index) {
+            greatest = values[index] > greatest ? values[index] : greatest;
+            poison += values[index] * 0;
+        }
+        return greatest + poison;
+    });
 }
 
 template <class Real>
-SPARSEFFT_VECTORISED void
-spread(const FloorCurve& curve, Real rounding, const Spectrum<Real>& spectrum)
+void spread(const FloorCurve& curve, Real rounding, const Spectrum<Real>& spectrum)
 {
-    Real* __restrict floor = spectrum.floor;
-    Real* __restrict background = spectrum.background;
-    for (std::size_t knot = 0; knot < floor_knots; ++knot) {
-        const auto level = static_cast<Real>(level_after(curve, knot));
-        const std::size_t end = knot_start(knot + 1, spectrum.size);
-        for (std::size_t index = knot_start(knot, spectrum.size); index < end; ++index) {
-            floor[index] = level;
-            background[index] = level + rounding;
+    vectorised([=, &curve, &spectrum] {
+        Real* floor = spectrum.floor;
+        Real* background = spectrum.background;
+        for (std::size_t knot = 0; knot < floor_knots; ++knot) {
+            const auto level = static_cast<Real>(level_after(curve, knot));
+            const std::size_t end = knot_start(knot + 1, spectrum.size);
+            const std::size_t first = knot_start(knot, spectrum.size);
+            SPARSEFFT_INDEPENDENT
+            for (std::size_t index = first; index < end; ++index) {
+                floor[index] = level;
+                background[index] = level + rounding;
+            }
         }
-    }
+    });
 }
 
 // The first channel from `from` on whose power is over level * background, or the size.
 template <class Real>
-SPARSEFFT_VECTORISED std::size_t
-next_active(const Spectrum<Real>& spectrum, Real level, std::size_t from)
+std::size_t next_active(const Spectrum<Real>& spectrum, Real level, std::size_t from)
 {
-    const Real* power = spectrum.power;
-    const Real* background = spectrum.background;
-    for (; from + scan_block <= spectrum.size; from += scan_block) {
-        int active = 0;
-        for (std::size_t index = from; index < from + scan_block; ++index) {
-            active |= static_cast<int>(power[index] > level * background[index]);
+    return vectorised([=, &spectrum]() mutable {
+        const Real* power = spectrum.power;
+        const Real* background = spectrum.background;
+        for (; from + scan_block <= spectrum.size; from += scan_block) {
+            int active = 0;
+            for (std::size_t index = from; index < from + scan_block; ++index) {
+                active |= static_cast<int>(power[index] > level * background[index]);
+            }
+            if (active != 0) {
+                break;
+            }
         }
-        if (active != 0) {
-            break;
+        while (from < spectrum.size && power[from] <= level * background[from]) {
+            ++from;
         }
-    }
-    while (from < spectrum.size && power[from] <= level * background[from]) {
-        ++from;
-    }
-    return from;
+        return from;
+    });
 }
 
 } // namespace

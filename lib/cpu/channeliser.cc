@@ -10,21 +10,24 @@ namespace gr::sparsefft::cpu {
 namespace {
 
 template <class Real>
-SPARSEFFT_VECTORISED void
-add_scaled(const Real* terms, Real scale, std::size_t count, Real* sums)
+void add_scaled(const Real* terms, Real scale, std::size_t count, Real* sums)
 {
+    vectorised([=] {
 #pragma omp simd
-    for (std::size_t index = 0; index < count; ++index) {
-        sums[index] += scale * terms[index];
-    }
+        for (std::size_t index = 0; index < count; ++index) {
+            sums[index] += scale * terms[index];
+        }
+    });
 }
 
 template <class Real>
-SPARSEFFT_VECTORISED void scale(Phasor<Real>* values, Real gain, std::size_t count)
+void scale(Phasor<Real>* values, Real gain, std::size_t count)
 {
-    for (std::size_t index = 0; index < count; ++index) {
-        values[index] = values[index] * gain;
-    }
+    vectorised([=] {
+        for (std::size_t index = 0; index < count; ++index) {
+            values[index] = values[index] * gain;
+        }
+    });
 }
 
 } // namespace

@@ -228,28 +228,12 @@ private:
     const std::size_t d_fetch_step;
 };
 
-namespace {
-
-SPARSEFFT_FOR_16_LANES void run_16(const LaneFft& fft, const FrameWork& work)
-{
-    LaneKernel<16>(fft, work).run();
-}
-
-SPARSEFFT_FOR_8_LANES void run_8(const LaneFft& fft, const FrameWork& work)
-{
-    LaneKernel<8>(fft, work).run();
-}
-
-} // namespace
-
 bool LaneFft::takes(std::size_t size)
 {
     // A square of the widest rows.
     constexpr std::size_t smallest = 256;
     return size >= smallest && (size & (size - 1)) == 0;
 }
-
-std::size_t LaneFft::widest() { return vector_lanes(); }
 
 LaneFft::LaneFft(std::size_t size, std::size_t width)
     : d_width(width),
@@ -289,13 +273,7 @@ LaneFft::LaneFft(std::size_t size, std::size_t width)
 
 void LaneFft::run(const FrameWork& work) const
 {
-    if (d_width == 16) {
-        run_16(*this, work);
-    } else if (d_width == 8) {
-        run_8(*this, work);
-    } else {
-        LaneKernel<4>(*this, work).run();
-    }
+    vectorised(d_width, [&](auto width) { LaneKernel<width()>(*this, work).run(); });
 }
 
 } // namespace gr::sparsefft::cpu

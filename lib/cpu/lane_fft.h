@@ -3,6 +3,7 @@
 
 #include "algorithm/phase.h"
 #include "core/buffer.h"
+#include "core/vector_code.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -35,10 +36,8 @@ class LaneFft
 {
 public:
     static bool takes(std::size_t size);
-    // The floats in this processor's widest vectors: 4, 8 or 16.
-    static std::size_t widest();
 
-    explicit LaneFft(std::size_t size, std::size_t width = widest());
+    explicit LaneFft(std::size_t size, std::size_t width = vector_lanes());
     void run(const FrameWork& work) const;
 
 private:

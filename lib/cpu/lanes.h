@@ -7,7 +7,6 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
-#include <type_traits>
 #include <utility>
 
 // Complex numbers side by side in the lanes of vector registers. All of it is inlined, so
@@ -28,15 +27,9 @@ constexpr std::size_t lane_of_number(std::size_t number, std::size_t width)
     return within_half / 2 * 4 + within_half % 2 + (number < width / 2 ? 0 : 2);
 }
 
-using Floats4 = float __attribute__((vector_size(16)));
-using Floats8 = float __attribute__((vector_size(32)));
-using Floats16 = float __attribute__((vector_size(64)));
-
 template <std::size_t Width>
 struct Lanes {
-    using Vector = std::conditional_t<Width == 4,
-                                      Floats4,
-                                      std::conditional_t<Width == 8, Floats8, Floats16>>;
+    using Vector = sparsefft::Vector<float, Width>;
 
     Vector re;
     Vector im;

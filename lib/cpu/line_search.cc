@@ -12,20 +12,22 @@
 namespace gr::sparsefft::cpu {
 namespace {
 
-SPARSEFFT_VECTORISED std::size_t strongest_index(const std::complex<float>* values,
-                                                 std::size_t count)
+std::size_t strongest_index(const std::complex<float>* values, std::size_t count)
 {
-    // A power's bits rise with it, so with the index below them one maximum finds both.
-    const auto* parts = reinterpret_cast<const float*>(values);
-    std::int64_t best = 0;
-    for (std::size_t index = 0; index < count; ++index) {
-        const float power = squared(parts[2 * index]) + squared(parts[2 * index + 1]);
-        std::uint32_t bits = 0;
-        std::memcpy(&bits, &power, sizeof bits);
-        best = std::max(best,
-                        static_cast<std::int64_t>(std::uint64_t{ bits } << 32U | index));
-    }
-    return static_cast<std::uint32_t>(best);
+    return vectorised([=]() -> std::size_t {
+        // A power's bits rise with it, so with the index below them one maximum finds
+        // both.
+        const auto* parts = reinterpret_cast<const float*>(values);
+        std::int64_t best = 0;
+        for (std::size_t index = 0; index < count; ++index) {
+            const float power = squared(parts[2 * index]) + squared(parts[2 * index + 1]);
+            std::uint32_t bits = 0;
+            std::memcpy(&bits, &power, sizeof bits);
+            best = std::max(
+                best, static_cast<std::int64_t>(std::uint64_t{ bits } << 32U | index));
+        }
+        return static_cast<std::uint32_t>(best);
+    });
 }
 
 std::size_t strongest_index(const std::complex<double>* values, std::size_t count)

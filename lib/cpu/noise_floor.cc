@@ -12,25 +12,29 @@ namespace gr::sparsefft::cpu {
 namespace {
 
 template <class Real>
-SPARSEFFT_VECTORISED void
-average_runs(const Real* power, std::size_t channels, std::size_t runs, double* means)
+void average_runs(const Real* power,
+                  std::size_t channels,
+                  std::size_t runs,
+                  double* means)
 {
-    // The usual case with 48 frames, in which a loop for each run would take longest.
-    if (channels == 2 * runs) {
-        for (std::size_t run = 0; run < runs; ++run) {
-            means[run] = (power[2 * run] + power[2 * run + 1]) / 2;
+    vectorised([=] {
+        // The usual case with 48 frames, in which a loop for each run would take longest.
+        if (channels == 2 * runs) {
+            for (std::size_t run = 0; run < runs; ++run) {
+                means[run] = (power[2 * run] + power[2 * run + 1]) / 2;
+            }
+            return;
         }
-        return;
-    }
-    for (std::size_t run = 0, first = 0; run < runs; ++run) {
-        const std::size_t end = run_start(run + 1, runs, channels);
-        Real total = 0;
-        for (std::size_t index = first; index < end; ++index) {
-            total += power[index];
+        for (std::size_t run = 0, first = 0; run < runs; ++run) {
+            const std::size_t end = run_start(run + 1, runs, channels);
+            Real total = 0;
+            for (std::size_t index = first; index < end; ++index) {
+                total += power[index];
+            }
+            means[run] = total / static_cast<Real>(end - first);
+            first = end;
         }
-        means[run] = total / static_cast<Real>(end - first);
-        first = end;
-    }
+    });
 }
 
 } // namespace

@@ -139,14 +139,14 @@ public:
     }
 
 private:
-    using Floats = float __attribute__((vector_size(32)));
-    using Doubles = double __attribute__((vector_size(32)));
-    using Pack = std::conditional_t<std::is_same_v<Real, float>, Floats, Doubles>;
+    static constexpr std::size_t lanes = 32 / sizeof(Real);
+    using Floats = Vector<float, 8>;
+    using Doubles = Vector<double, 4>;
+    using Pack = Vector<Real, lanes>;
     struct Packs {
         Pack re;
         Pack im;
     };
-    static constexpr std::size_t lanes = sizeof(Pack) / sizeof(Real);
 
     // Sums go over to float64 block by block, so that a fit to millions of frames still
     // subtracts cleanly.
@@ -175,7 +175,7 @@ private:
 
     SPARSEFFT_INLINE static Real sum_of(const Pack& pack)
     {
-        using Floats4 = float __attribute__((vector_size(16)));
+        using Floats4 = Vector<float, 4>;
         if constexpr (lanes == 8) {
             Floats4 half = Floats4{ pack[0], pack[1], pack[2], pack[3] } +
                            Floats4{ pack[4], pack[5], pack[6], pack[7] };

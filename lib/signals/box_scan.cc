@@ -19,52 +19,57 @@ SPARSEFFT_INLINE void for_each_width(const BoxScan::Layout& layout, Visit visit)
     }
 }
 
-SPARSEFFT_VECTORISED void
-pair_up(const BoxScan::Layout& layout, const float* smallest, float* row)
+void pair_up(const BoxScan::Layout& layout, const float* smallest, float* row)
 {
-    const float* narrower = nullptr;
-    for_each_width(layout, [&](int first, int count, int tiles) {
-        float* pairs = row + first;
-        if (tiles == 1) {
-            SPARSEFFT_INDEPENDENT
-            for (std::ptrdiff_t index = 0; index < count - 1; ++index) {
-                pairs[index] = smallest[index] + smallest[index + 1];
+    vectorised([=, &layout] {
+        const float* narrower = nullptr;
+        for_each_width(layout, [&](int first, int count, int tiles) {
+            float* pairs = row + first;
+            if (tiles == 1) {
+                SPARSEFFT_INDEPENDENT
+                for (std::ptrdiff_t index = 0; index < count - 1; ++index) {
+                    pairs[index] = smallest[index] + smallest[index + 1];
+                }
+            } else {
+                SPARSEFFT_INDEPENDENT
+                for (std::ptrdiff_t index = 0; index < count - 1; ++index) {
+                    pairs[index] = narrower[2 * index] + narrower[2 * index + 2];
+                }
             }
-        } else {
-            SPARSEFFT_INDEPENDENT
-            for (std::ptrdiff_t index = 0; index < count - 1; ++index) {
-                pairs[index] = narrower[2 * index] + narrower[2 * index + 2];
-            }
-        }
-        pairs[count - 1] = 0;
-        narrower = pairs;
+            pairs[count - 1] = 0;
+            narrower = pairs;
+        });
     });
 }
 
 // Whether any of the sums passes.
-SPARSEFFT_VECTORISED bool add_and_test(const float* one,
-                                       const float* other,
-                                       const std::vector<float>& thresholds,
-                                       float* sums)
+bool add_and_test(const float* one,
+                  const float* other,
+                  const std::vector<float>& thresholds,
+                  float* sums)
 {
-    int passes = 0;
-    const float* limits = thresholds.data();
-    const std::size_t count = thresholds.size();
-    SPARSEFFT_INDEPENDENT
-    for (std::size_t index = 0; index < count; ++index) {
-        sums[index] = one[index] + other[index];
-        passes |= sums[index] > limits[index] ? 1 : 0;
-    }
-    return passes != 0;
+    return vectorised([=, &thresholds] {
+        int passes = 0;
+        const float* limits = thresholds.data();
+        const std::size_t count = thresholds.size();
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            sums[index] = one[index] + other[index];
+            passes |= sums[index] > limits[index] ? 1 : 0;
+        }
+        return passes != 0;
+    });
 }
 
-SPARSEFFT_VECTORISED bool any_passes(const float* sums, int count, float threshold)
+bool any_passes(const float* sums, int count, float threshold)
 {
-    int passes = 0;
-    for (int index = 0; index < count; ++index) {
-        passes |= sums[index] > threshold ? 1 : 0;
-    }
-    return passes != 0;
+    return vectorised([=] {
+        int passes = 0;
+        for (int index = 0; index < count; ++index) {
+            passes |= sums[index] > threshold ? 1 : 0;
+        }
+        return passes != 0;
+    });
 }
 
 } // namespace

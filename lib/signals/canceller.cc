@@ -13,23 +13,26 @@ namespace {
 // More than this many chunks over one sample add cost, and nothing else.
 constexpr std::uint64_t most_layers = 4;
 
-SPARSEFFT_VECTORISED void
-subtract(const Phasor<float>* __restrict lines, std::size_t count, float* samples)
+void subtract(const Phasor<float>* lines, std::size_t count, float* samples)
 {
-    for (std::size_t index = 0; index < count; ++index) {
-        samples[index] -= lines[index].re;
-    }
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            samples[index] -= lines[index].re;
+        }
+    });
 }
 
-SPARSEFFT_VECTORISED void subtract(const Phasor<float>* __restrict lines,
-                                   std::size_t count,
-                                   std::complex<float>* samples)
+void subtract(const Phasor<float>* lines, std::size_t count, std::complex<float>* samples)
 {
-    auto* parts = reinterpret_cast<float*>(samples);
-    for (std::size_t index = 0; index < count; ++index) {
-        parts[2 * index] -= lines[index].re;
-        parts[2 * index + 1] -= lines[index].im;
-    }
+    vectorised([=] {
+        auto* parts = reinterpret_cast<float*>(samples);
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            parts[2 * index] -= lines[index].re;
+            parts[2 * index + 1] -= lines[index].im;
+        }
+    });
 }
 
 template <class Sample>

@@ -110,26 +110,29 @@ std::complex<float> as_complex(double sample) { return static_cast<float>(2 * sa
 // Turns each sample by `turn`, and by its own cosine and sine. Not VOLK's rotator, which
 // takes complex floats only and whose phase strays by 0.03 rad in two million samples.
 template <class Sample>
-SPARSEFFT_VECTORISED void mix_block(const Sample* samples,
-                                    std::size_t count,
-                                    std::complex<float> turn,
-                                    const float* cosines,
-                                    const float* sines,
-                                    float* real,
-                                    float* imaginary)
+void mix_block(const Sample* samples,
+               std::size_t count,
+               std::complex<float> turn,
+               const float* cosines,
+               const float* sines,
+               float* real,
+               float* imaginary)
 {
-    SPARSEFFT_INDEPENDENT
-    for (std::size_t index = 0; index < count; ++index) {
-        const float cosine = turn.real() * cosines[index] - turn.imag() * sines[index];
-        const float sine = turn.real() * sines[index] + turn.imag() * cosines[index];
-        const std::complex<float> sample = as_complex(samples[index]);
-        const float in_phase = sample.real() * cosine - sample.imag() * sine;
-        const float quadrature = sample.real() * sine + sample.imag() * cosine;
-        // A sample that is no number would spoil a filter's length of the cutout.
-        const bool is_number = std::isfinite(in_phase + quadrature);
-        real[index] = is_number ? in_phase : 0;
-        imaginary[index] = is_number ? quadrature : 0;
-    }
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            const float cosine =
+                turn.real() * cosines[index] - turn.imag() * sines[index];
+            const float sine = turn.real() * sines[index] + turn.imag() * cosines[index];
+            const std::complex<float> sample = as_complex(samples[index]);
+            const float in_phase = sample.real() * cosine - sample.imag() * sine;
+            const float quadrature = sample.real() * sine + sample.imag() * cosine;
+            // A sample that is no number would spoil a filter's length of the cutout.
+            const bool is_number = std::isfinite(in_phase + quadrature);
+            real[index] = is_number ? in_phase : 0;
+            imaginary[index] = is_number ? quadrature : 0;
+        }
+    });
 }
 
 } // namespace

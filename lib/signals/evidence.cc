@@ -26,21 +26,25 @@ SPARSEFFT_INLINE float quick_log(float value)
            ratio * (2 + square * (2.0F / 3 + square * 0.4F));
 }
 
-SPARSEFFT_VECTORISED void
-weigh(const std::vector<Profile::Place>& places, float signal, float rest, float* out)
+void weigh(const std::vector<Profile::Place>& places,
+           float signal,
+           float rest,
+           float* out)
 {
-    const Profile::Place* place = places.data();
-    const std::size_t count = places.size();
-    SPARSEFFT_INDEPENDENT
-    for (std::size_t index = 0; index < count; ++index) {
-        const float power = place[index].power;
-        const float looks = place[index].looks;
-        const float noise = looks > 0 ? place[index].noise : 1;
-        const float on = noise + signal;
-        const float over = power > noise ? power : noise;
-        const float off = over < noise + rest ? over : noise + rest;
-        out[index] = looks * (power / off - power / on - quick_log(on / off));
-    }
+    vectorised([=, &places] {
+        const Profile::Place* place = places.data();
+        const std::size_t count = places.size();
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            const float power = place[index].power;
+            const float looks = place[index].looks;
+            const float noise = looks > 0 ? place[index].noise : 1;
+            const float on = noise + signal;
+            const float over = power > noise ? power : noise;
+            const float off = over < noise + rest ? over : noise + rest;
+            out[index] = looks * (power / off - power / on - quick_log(on / off));
+        }
+    });
 }
 
 } // namespace

@@ -18,25 +18,29 @@ bool is_heard(const Cells& cells, int frame)
         groups, groups + cells.sums.group_count(), [](float sum) { return sum > 0; });
 }
 
-SPARSEFFT_VECTORISED void
-add_those_below(const Row& row, float weight, const Row& limits, Row& sums, Row& counts)
+void add_those_below(
+    const Row& row, float weight, const Row& limits, Row& sums, Row& counts)
 {
-    SPARSEFFT_INDEPENDENT
-    for (std::size_t index = 0; index < row.size(); ++index) {
-        const float value = weight * row[index];
-        const float is_below = value <= limits[index] ? 1.0F : 0.0F;
-        sums[index] += is_below * value;
-        counts[index] += is_below;
-    }
+    vectorised([=, &row, &limits, &sums, &counts] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < row.size(); ++index) {
+            const float value = weight * row[index];
+            const float is_below = value <= limits[index] ? 1.0F : 0.0F;
+            sums[index] += is_below * value;
+            counts[index] += is_below;
+        }
+    });
 }
 
-SPARSEFFT_VECTORISED void lower_to(const Row& row, float weight, Row& least)
+void lower_to(const Row& row, float weight, Row& least)
 {
-    SPARSEFFT_INDEPENDENT
-    for (std::size_t index = 0; index < row.size(); ++index) {
-        const float value = weight * row[index];
-        least[index] = value < least[index] ? value : least[index];
-    }
+    vectorised([=, &row, &least] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < row.size(); ++index) {
+            const float value = weight * row[index];
+            least[index] = value < least[index] ? value : least[index];
+        }
+    });
 }
 
 } // namespace

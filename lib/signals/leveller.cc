@@ -18,19 +18,21 @@ constexpr double free_share = 0.2;
 constexpr float stop_band = 0.03F;
 
 // By counting, which for so few is quicker than branching.
-SPARSEFFT_VECTORISED float quantile_of_few(const Row& values, double share)
+float quantile_of_few(const Row& values, double share)
 {
-    const auto rank =
-        static_cast<int>(std::lround(share * static_cast<double>(values.size() - 1)));
-    float found = 0;
-    for (const float value : values) {
-        int below = 0;
-        for (const float other : values) {
-            below += other < value ? 1 : 0;
+    return vectorised([=, &values] {
+        const auto rank =
+            static_cast<int>(std::lround(share * static_cast<double>(values.size() - 1)));
+        float found = 0;
+        for (const float value : values) {
+            int below = 0;
+            for (const float other : values) {
+                below += other < value ? 1 : 0;
+            }
+            found = below <= rank ? std::max(found, value) : found;
         }
-        found = below <= rank ? std::max(found, value) : found;
-    }
-    return found;
+        return found;
+    });
 }
 
 } // namespace

@@ -181,29 +181,34 @@ StepRun core_of(StepRun run, std::size_t steps)
     return core.first < core.end ? core : run;
 }
 
-SPARSEFFT_VECTORISED Phasor<double> weighted_sum(const Phasor<double>* values,
-                                                 const double* taper,
-                                                 const double* shape,
-                                                 std::size_t count)
+Phasor<double> weighted_sum(const Phasor<double>* values,
+                            const double* taper,
+                            const double* shape,
+                            std::size_t count)
 {
-    double re = 0;
-    double im = 0;
-    for (std::size_t index = 0; index < count; ++index) {
-        re += values[index].re * (taper[index] * shape[index]);
-        im += values[index].im * (taper[index] * shape[index]);
-    }
-    return { re, im };
+    return vectorised([=]() -> Phasor<double> {
+        double re = 0;
+        double im = 0;
+        for (std::size_t index = 0; index < count; ++index) {
+            re += values[index].re * (taper[index] * shape[index]);
+            im += values[index].im * (taper[index] * shape[index]);
+        }
+        return { re, im };
+    });
 }
 
-SPARSEFFT_VECTORISED void add_scaled(const double* __restrict shape,
-                                     Phasor<double> scale,
-                                     std::size_t count,
-                                     Phasor<double>* sum)
+void add_scaled(const double* shape,
+                Phasor<double> scale,
+                std::size_t count,
+                Phasor<double>* sum)
 {
-    for (std::size_t index = 0; index < count; ++index) {
-        sum[index].re += scale.re * shape[index];
-        sum[index].im += scale.im * shape[index];
-    }
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            sum[index].re += scale.re * shape[index];
+            sum[index].im += scale.im * shape[index];
+        }
+    });
 }
 
 } // namespace

@@ -37,16 +37,20 @@ add_and_hold(const float* const* rows, int count, float* sums, float* peaks)
     }
 }
 
-SPARSEFFT_VECTORISED void
-add_and_hold(const std::vector<const float*>& rows, int count, float* sums, float* peaks)
+void add_and_hold(const std::vector<const float*>& rows,
+                  int count,
+                  float* sums,
+                  float* peaks)
 {
-    if (rows.size() == frames_in_a_batch) {
-        add_and_hold<frames_in_a_batch>(rows.data(), count, sums, peaks);
-        return;
-    }
-    for (const float* row : rows) {
-        add_and_hold<1>(&row, count, sums, peaks);
-    }
+    vectorised([=, &rows] {
+        if (rows.size() == frames_in_a_batch) {
+            add_and_hold<frames_in_a_batch>(rows.data(), count, sums, peaks);
+            return;
+        }
+        for (const float* row : rows) {
+            add_and_hold<1>(&row, count, sums, peaks);
+        }
+    });
 }
 
 float density_db(double power, double channel_hz)

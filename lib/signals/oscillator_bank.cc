@@ -28,17 +28,11 @@ constexpr std::size_t most_overlapping = 64;
 // The rows of values are padded to whole vectors.
 constexpr std::size_t padding = 16;
 
-template <class Element, std::size_t Count>
-struct Vector {
-    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
-    typedef Element Type __attribute__((vector_size(sizeof(Element) * Count)));
-};
-
 template <std::size_t Lanes>
 struct Kernels {
-    using Floats = typename Vector<float, Lanes>::Type;
+    using Floats = Vector<float, Lanes>;
     // Moves whole complex numbers.
-    using Pairs = typename Vector<std::uint64_t, Lanes / 2>::Type;
+    using Pairs = Vector<std::uint64_t, Lanes / 2>;
     static constexpr std::size_t pairs = Lanes / 2;
 
     // Vectors go by reference, since their ABI depends on the instruction set.
@@ -205,105 +199,99 @@ struct Kernels {
     }
 };
 
-template <class Work>
-SPARSEFFT_FOR_16_LANES void on_16_lanes(const Work& work)
+// The most lanes that the processor has and that divide the half block.
+std::size_t lanes_for(std::size_t half)
 {
-    work(Kernels<16>());
-}
-
-template <class Work>
-SPARSEFFT_FOR_8_LANES void on_8_lanes(const Work& work)
-{
-    work(Kernels<8>());
-}
-
-// Calls work(kernels) with the widest that suit the processor and divide the half block.
-template <class Work>
-void on_widest(std::size_t half, const Work& work)
-{
-    static const std::size_t lanes = vector_lanes();
-    if (lanes >= 16 && half % (chains * 8) == 0) {
-        on_16_lanes(work);
-    } else if (lanes >= 8 && half % (chains * 4) == 0) {
-        on_8_lanes(work);
-    } else {
-        work(Kernels<4>());
+    std::size_t lanes = vector_lanes();
+    while (half % (chains * lanes / 2) != 0) {
+        lanes /= 2;
     }
+    return lanes;
 }
 static_assert(OscillatorBank::shortest_block == 2 * chains * 2);
 
-SPARSEFFT_VECTORISED void tabulate(double frequency, int half, Table& table)
+void tabulate(double frequency, int half, Table& table)
 {
-    for (int index = 0; index < half; ++index) {
-        const Value value = phasor<float>(frequency * (index + 0.5));
-        const auto at = 2 * static_cast<std::size_t>(index);
-        table.cosines[at] = table.cosines[at + 1] = value.re;
-        table.sines[at] = table.sines[at + 1] = value.im;
-    }
+    vectorised([=, &table] {
+        for (int index = 0; index < half; ++index) {
+            const Value value = phasor<float>(frequency * (index + 0.5));
+            const auto at = 2 * static_cast<std::size_t>(index);
+            table.cosines[at] = table.cosines[at + 1] = value.re;
+            table.sines[at] = table.sines[at + 1] = value.im;
+        }
+    });
 }
 
 // Sets the phases at a time, and the values to the amplitudes turned by them.
-SPARSEFFT_VECTORISED void turn(double time,
-                               const double* __restrict frequencies,
-                               const Value* __restrict amplitudes,
-                               std::size_t count,
-                               Value* __restrict phases,
-                               Value* __restrict values)
+void turn(double time,
+          const double* frequencies,
+          const Value* amplitudes,
+          std::size_t count,
+          Value* phases,
+          Value* values)
 {
-    for (std::size_t first = 0; first < count; first += padding) {
-        for (std::size_t index = first; index < first + padding; ++index) {
-            const Value phase = phasor<float>(frequencies[index] * time);
-            const Value value =
-                Value{ amplitudes[index].re, amplitudes[index].im } * phase;
-            phases[index].re = phase.re;
-            phases[index].im = phase.im;
-            values[index].re = value.re;
-            values[index].im = value.im;
+    vectorised([=] {
+        for (std::size_t first = 0; first < count; first += padding) {
+            SPARSEFFT_INDEPENDENT
+            for (std::size_t index = first; index < first + padding; ++index) {
+                const Value phase = phasor<float>(frequencies[index] * time);
+                const Value value =
+                    Value{ amplitudes[index].re, amplitudes[index].im } * phase;
+                phases[index].re = phase.re;
+                phases[index].im = phase.im;
+                values[index].re = value.re;
+                values[index].im = value.im;
+            }
         }
-    }
+    });
 }
 
-SPARSEFFT_VECTORISED void
-sweep(Oscillator oscillator, double first, int count, Value* out)
+void sweep(Oscillator oscillator, double first, int count, Value* out)
 {
-    for (int index = 0; index < count; ++index) {
-        const Value value = phasor<float>(oscillator.turns_at(first + index));
-        out[index].re = value.re;
-        out[index].im = value.im;
-    }
+    vectorised([=] {
+        for (int index = 0; index < count; ++index) {
+            const Value value = phasor<float>(oscillator.turns_at(first + index));
+            out[index].re = value.re;
+            out[index].im = value.im;
+        }
+    });
 }
 
-SPARSEFFT_VECTORISED void
-add_scaled(const Value* __restrict in, Value scale, std::size_t count, Value* out)
+void add_scaled(const Value* in, Value scale, std::size_t count, Value* out)
 {
-    for (std::size_t index = 0; index < count; ++index) {
-        out[index].re += in[index].re * scale.re - in[index].im * scale.im;
-        out[index].im += in[index].re * scale.im + in[index].im * scale.re;
-    }
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            out[index].re += in[index].re * scale.re - in[index].im * scale.im;
+            out[index].im += in[index].re * scale.im + in[index].im * scale.re;
+        }
+    });
 }
 
-SPARSEFFT_VECTORISED void
-subtract(const Value* __restrict in, float im_share, std::size_t count, Value* out)
+void subtract(const Value* in, float im_share, std::size_t count, Value* out)
 {
-    for (std::size_t index = 0; index < count; ++index) {
-        out[index].re -= in[index].re;
-        out[index].im -= in[index].im * im_share;
-    }
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = 0; index < count; ++index) {
+            out[index].re -= in[index].re;
+            out[index].im -= in[index].im * im_share;
+        }
+    });
 }
 
-SPARSEFFT_VECTORISED Value correlation(const Value* samples,
-                                       const Value* waveform,
-                                       std::size_t count)
+Value correlation(const Value* samples, const Value* waveform, std::size_t count)
 {
-    float re = 0;
-    float im = 0;
-    for (std::size_t index = 0; index < count; ++index) {
-        re += samples[index].re * waveform[index].re +
-              samples[index].im * waveform[index].im;
-        im += samples[index].im * waveform[index].re -
-              samples[index].re * waveform[index].im;
-    }
-    return { re, im };
+    return vectorised([=]() -> Value {
+        float re = 0;
+        float im = 0;
+        for (std::size_t index = 0; index < count; ++index) {
+            re += samples[index].re * waveform[index].re +
+                  samples[index].im * waveform[index].im;
+            im += samples[index].im * waveform[index].re -
+                  samples[index].re * waveform[index].im;
+        }
+        return { re, im };
+    });
 }
 
 } // namespace
@@ -401,8 +389,8 @@ void OscillatorBank::synthesise(std::size_t first, Block& out)
         std::fill_n(out.begin(), d_block_size, Value{});
     } else {
         set_values(first);
-        on_widest(half, [&](auto kernels) {
-            kernels.synthesise(
+        vectorised(lanes_for(half), [&](auto lanes) {
+            Kernels<lanes()>::synthesise(
                 d_tables.data(), d_values.data(), d_tabled.size(), half, &out[half]);
         });
     }
@@ -431,15 +419,15 @@ void OscillatorBank::correlate_residual(std::size_t first,
     }
     if (!d_tabled.empty()) {
         const std::size_t half = d_block_size / 2;
-        on_widest(half, [&](auto kernels) {
-            kernels.correlate(
+        vectorised(lanes_for(half), [&](auto lanes) {
+            Kernels<lanes()>::correlate(
                 d_tables.data(), &samples[half], d_tabled.size(), half, d_sums.data());
             if (by_overlaps) {
-                kernels.subtract_overlaps(d_overlaps.data(),
-                                          d_values.data(),
-                                          d_tabled.size(),
-                                          d_sums.size(),
-                                          d_sums.data());
+                Kernels<lanes()>::subtract_overlaps(d_overlaps.data(),
+                                                    d_values.data(),
+                                                    d_tabled.size(),
+                                                    d_sums.size(),
+                                                    d_sums.data());
             }
         });
     }

@@ -42,116 +42,132 @@ SPARSEFFT_INLINE void add_groups_of(const float* row, int groups, float* out)
 
 } // namespace
 
-SPARSEFFT_VECTORISED void add_row(const float* row, float weight, int count, float* sums)
+void add_row(const float* row, float weight, int count, float* sums)
 {
-    SPARSEFFT_INDEPENDENT
-    for (int index = 0; index < count; ++index) {
-        sums[index] += weight * row[index];
-    }
-}
-
-SPARSEFFT_VECTORISED float weighted_sum(const float* row, const float* weights, int count)
-{
-    float sum = 0;
-    for (int index = 0; index < count; ++index) {
-        sum += row[index] * weights[index];
-    }
-    return sum;
-}
-
-SPARSEFFT_VECTORISED std::array<float, 2>
-weighted_sums(const float* row, const float* other, const float* weights, int count)
-{
-    float sum = 0;
-    float other_sum = 0;
-    for (int index = 0; index < count; ++index) {
-        sum += row[index] * weights[index];
-        other_sum += other[index] * weights[index];
-    }
-    return { sum, other_sum };
-}
-
-SPARSEFFT_VECTORISED void weighted_sums(const float* const* rows,
-                                        int row_count,
-                                        int first,
-                                        const float* weights,
-                                        int count,
-                                        float* out)
-{
-    // Rows lie a page apart, where the processor does not look ahead by itself.
-    constexpr int rows_ahead = 12;
-    constexpr int line_floats = 16;
-    for (int row = 0; row < row_count; ++row) {
-        const float* later = rows[std::min(row + rows_ahead, row_count - 1)] + first;
-        for (int index = 0; index < count; index += line_floats) {
-            __builtin_prefetch(later + index);
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (int index = 0; index < count; ++index) {
+            sums[index] += weight * row[index];
         }
-        __builtin_prefetch(later + count - 1);
-        const float* values = rows[row] + first;
+    });
+}
+
+float weighted_sum(const float* row, const float* weights, int count)
+{
+    return vectorised([=] {
         float sum = 0;
         for (int index = 0; index < count; ++index) {
-            sum += values[index] * weights[index];
+            sum += row[index] * weights[index];
         }
-        out[row] = sum;
-    }
+        return sum;
+    });
 }
 
-SPARSEFFT_VECTORISED void
-multiply(const float* row, const float* weights, float scale, int count, float* out)
+std::array<float, 2>
+weighted_sums(const float* row, const float* other, const float* weights, int count)
 {
-    SPARSEFFT_INDEPENDENT
-    for (int index = 0; index < count; ++index) {
-        out[index] = row[index] * weights[index] * scale;
-    }
-}
-
-SPARSEFFT_VECTORISED void
-add_two(const float* row, const float* other, int count, float* out)
-{
-    SPARSEFFT_INDEPENDENT
-    for (int index = 0; index < count; ++index) {
-        out[index] = row[index] + other[index];
-    }
-}
-
-SPARSEFFT_VECTORISED void add_eight(const float* const* rows, int count, float* out)
-{
-    std::array<const float*, 8> held{};
-    std::copy_n(rows, held.size(), held.begin());
-    SPARSEFFT_INDEPENDENT
-    for (int index = 0; index < count; ++index) {
+    return vectorised([=]() -> std::array<float, 2> {
         float sum = 0;
-        SPARSEFFT_UNROLLED
-        for (const float* row : held) {
-            sum += row[index];
+        float other_sum = 0;
+        for (int index = 0; index < count; ++index) {
+            sum += row[index] * weights[index];
+            other_sum += other[index] * weights[index];
         }
-        out[index] = sum;
-    }
+        return { sum, other_sum };
+    });
 }
 
-SPARSEFFT_VECTORISED void add_groups(const float* row, int size, int groups, float* out)
+void weighted_sums(const float* const* rows,
+                   int row_count,
+                   int first,
+                   const float* weights,
+                   int count,
+                   float* out)
 {
-    switch (size) {
-    case 4:
-        return add_groups_of<4>(row, groups, out);
-    case 8:
-        return add_groups_of<8>(row, groups, out);
-    case 16:
-        return add_groups_of<16>(row, groups, out);
-    case 32:
-        return add_groups_of<32>(row, groups, out);
-    default:
-        return add_groups_of<largest_group_size>(row, groups, out);
-    }
+    vectorised([=] {
+        // Rows lie a page apart, where the processor does not look ahead by itself.
+        constexpr int rows_ahead = 12;
+        constexpr int line_floats = 16;
+        for (int row = 0; row < row_count; ++row) {
+            const float* later = rows[std::min(row + rows_ahead, row_count - 1)] + first;
+            for (int index = 0; index < count; index += line_floats) {
+                __builtin_prefetch(later + index);
+            }
+            __builtin_prefetch(later + count - 1);
+            const float* values = rows[row] + first;
+            float sum = 0;
+            for (int index = 0; index < count; ++index) {
+                sum += values[index] * weights[index];
+            }
+            out[row] = sum;
+        }
+    });
 }
 
-SPARSEFFT_VECTORISED float largest_magnitude(const float* values, int count)
+void multiply(const float* row, const float* weights, float scale, int count, float* out)
 {
-    std::int32_t largest = 0;
-    for (int index = 0; index < count; ++index) {
-        largest = std::max(largest, bits_of_magnitude(values[index]));
-    }
-    return from_bits(largest);
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (int index = 0; index < count; ++index) {
+            out[index] = row[index] * weights[index] * scale;
+        }
+    });
+}
+
+void add_two(const float* row, const float* other, int count, float* out)
+{
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (int index = 0; index < count; ++index) {
+            out[index] = row[index] + other[index];
+        }
+    });
+}
+
+void add_eight(const float* const* rows, int count, float* out)
+{
+    vectorised([=] {
+        std::array<const float*, 8> held{};
+        std::copy_n(rows, held.size(), held.begin());
+        SPARSEFFT_INDEPENDENT
+        for (int index = 0; index < count; ++index) {
+            float sum = 0;
+            SPARSEFFT_UNROLLED
+            for (const float* row : held) {
+                sum += row[index];
+            }
+            out[index] = sum;
+        }
+    });
+}
+
+void add_groups(const float* row, int size, int groups, float* out)
+{
+    vectorised([=] {
+        switch (size) {
+        case 4:
+            return add_groups_of<4>(row, groups, out);
+        case 8:
+            return add_groups_of<8>(row, groups, out);
+        case 16:
+            return add_groups_of<16>(row, groups, out);
+        case 32:
+            return add_groups_of<32>(row, groups, out);
+        default:
+            return add_groups_of<largest_group_size>(row, groups, out);
+        }
+    });
+}
+
+float largest_magnitude(const float* values, int count)
+{
+    return vectorised([=] {
+        std::int32_t largest = 0;
+        for (int index = 0; index < count; ++index) {
+            largest = std::max(largest, bits_of_magnitude(values[index]));
+        }
+        return from_bits(largest);
+    });
 }
 
 } // namespace gr::sparsefft

@@ -38,14 +38,16 @@ Row inverse_of(Row values)
 }
 
 // Of the boxes of two by two tiles.
-SPARSEFFT_VECTORISED void
-raise_to_boxes(const float* row, const float* next, int count, float* highest)
+void raise_to_boxes(const float* row, const float* next, int count, float* highest)
 {
-    SPARSEFFT_INDEPENDENT
-    for (int index = 0; index < count - 1; ++index) {
-        const float sum = (row[index] + row[index + 1]) + (next[index] + next[index + 1]);
-        highest[index] = sum > highest[index] ? sum : highest[index];
-    }
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (int index = 0; index < count - 1; ++index) {
+            const float sum =
+                (row[index] + row[index + 1]) + (next[index] + next[index + 1]);
+            highest[index] = sum > highest[index] ? sum : highest[index];
+        }
+    });
 }
 
 } // namespace

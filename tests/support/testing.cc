@@ -2,11 +2,13 @@
 #include "support/testing.h"
 
 #include "core/message.h"
+#include "core/vector_code.h"
 #include "engine/gpu_plugin.h"
 #include "support/scene.h"
 
 #include <algorithm>
 #include <cstdlib>
+#include <iostream>
 #include <optional>
 
 namespace gr::sparsefft::test {
@@ -53,6 +55,16 @@ void check_count(
 int main(int argc, char** argv)
 {
     using namespace gr::sparsefft;
+
+    if (const char* wanted = std::getenv("SPARSEFFT_TEST_LANES")) {
+        const std::size_t lanes = std::stoul(wanted);
+        limit_vector_lanes(lanes);
+        if (vector_lanes() < lanes) {
+            std::cout << "Skipped: this processor has only " << vector_lanes()
+                      << " lanes.\n";
+            return 77;
+        }
+    }
 
     // It keeps the devices, so that they are tested once and not for each engine.
     std::optional<MultiGPUSparseFFT> keeper;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/vector_code.h"
+
 #include <gnuradio/sparsefft/engine/samples.h>
 
 #include <algorithm>
@@ -14,8 +16,8 @@ template <class Real>
 std::size_t first_not_finite(const Real* parts, std::size_t count)
 {
     // Either spoils a sum, which is quicker to take than a test of each part.
-    using Lanes [[gnu::vector_size(16)]] = Real;
-    constexpr std::size_t lanes = sizeof(Lanes) / sizeof(Real);
+    constexpr std::size_t lanes = 16 / sizeof(Real);
+    using Lanes = Vector<Real, lanes>;
     const auto load = [=](std::size_t index) {
         Lanes loaded;
         std::memcpy(&loaded, parts + index, sizeof(loaded));
