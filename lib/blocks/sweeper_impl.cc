@@ -2,9 +2,7 @@
 #include <gnuradio/sparsefft/sweeper.h>
 
 #include "blocks/configured.h"
-#include "blocks/message_block.h"
-#include "blocks/neighbours.h"
-#include "blocks/spectrum_reader.h"
+#include "blocks/retuning_block.h"
 #include "signals/sweeper.h"
 
 #include <gnuradio/io_signature.h>
@@ -15,7 +13,7 @@
 namespace gr::sparsefft {
 namespace {
 
-class sweeper_impl : public Configured<sweeper, SweeperConfig>, public MessageBlock
+class sweeper_impl : public Configured<sweeper, SweeperConfig>, public RetuningBlock
 {
 public:
     explicit sweeper_impl(const SweeperConfig& config)
@@ -24,20 +22,12 @@ public:
                     gr::io_signature::make(0, 0, 0)),
           Configured(config)
     {
-        message_port_register_out(d_freq);
-        message_port_register_out(d_cmd_port);
-        add_input("spectrum",
-                  [this](const pmt::pmt_t& message) { sweep(read_spectrum(message)); });
-        on_upstream_end([this] {
-            wait_for_delivery(*this, d_freq);
-            wait_for_delivery(*this, d_cmd_port);
-        });
     }
 
     std::uint64_t sweeps() const override { return d_sweeps; }
 
 private:
-    void sweep(const ChunkSpectrum& chunk)
+    void on_chunk(const ChunkSpectrum& chunk) override
     {
         const SweeperConfig options = config();
         const SweepStep step = d_sweeper.update(chunk, options);
@@ -47,23 +37,13 @@ private:
                            "without it: connect freq to the detector's freq port",
                            *step.missed);
         }
-        if (!step.center) {
-            return;
+        if (step.center) {
+            // The detector hears first, so that it takes no new sample for an old one.
+            send_freq(*step.center, options.settle_seconds);
+            send_cmd(*step.center);
         }
-        const pmt::pmt_t command =
-            pmt::dict_add(pmt::make_dict(), d_freq, pmt::from_double(*step.center));
-        // The detector hears first, so that it takes no new sample for an old one.
-        message_port_pub(d_freq,
-                         pmt::dict_add(command,
-                                       d_settle_key,
-                                       pmt::from_double(options.settle_seconds)));
-        message_port_pub(d_cmd_port, command);
     }
 
-    // Both a port and a key.
-    const pmt::pmt_t d_freq = pmt::intern("freq");
-    const pmt::pmt_t d_cmd_port = pmt::intern("cmd");
-    const pmt::pmt_t d_settle_key = pmt::intern("settle_seconds");
     Sweeper d_sweeper;
     std::atomic<std::uint64_t> d_sweeps{ 0 };
     bool d_has_warned = false;
