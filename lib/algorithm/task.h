@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -57,6 +58,9 @@ struct Storage {
     bool is_pinned = false;
 };
 
+// As ChunkStream::Formatter.
+using Formatter = std::function<std::shared_ptr<void>(const SparseFFTResult&)>;
+
 // What a device is asked to do. It keeps all that the device touches alive.
 struct Order {
     // The whole chunk, or if `gathered`, only the plan's extents, back to back. They lie
@@ -71,6 +75,8 @@ struct Order {
     std::uint64_t pattern = 0;
     // Null for everything.
     std::shared_ptr<const Selection> selection;
+    // A device may call it on the result, or leave that to the task's owner.
+    std::shared_ptr<const Formatter> formatter;
 
     Step step = Step::whole;
     std::shared_ptr<SplitChunk> split;
@@ -99,6 +105,8 @@ struct Order {
 struct Task : Order {
     // The device fills in all but `start`, for a whole chunk or in its last survey.
     ChunkReport report;
+    // Null until `formatter` has been called.
+    std::shared_ptr<void> formatted;
 };
 
 } // namespace gr::sparsefft

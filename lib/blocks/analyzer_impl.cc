@@ -74,10 +74,10 @@ analyzer_impl<Sample>::analyzer_impl(std::int64_t fft_size,
       d_sample_rate(checked_sample_rate(sample_rate)),
       d_center_freq(checked_center_freq(center_freq)),
       d_tunings(sample_rate, center_freq),
-      d_messages(static_cast<std::uint64_t>(fft_size)),
       d_engine(config),
       d_stream(d_engine, fft_size, sample_type_of<Sample>(), [this] { wake(); })
 {
+    format_messages();
     this->set_tag_propagation_policy(gr::block::TPP_DONT);
     this->set_min_output_buffer(0, std::min<long>(2 * fft_size, roomy_buffer_items));
     this->message_port_register_out(d_spectrum_port);
@@ -160,6 +160,17 @@ template <class Sample>
 void analyzer_impl<Sample>::select()
 {
     d_stream.select(tuning_at(d_stream.position()).to_cycles(selection()));
+}
+
+// With small chunks, making the messages would keep this block's thread as busy as a
+// core's. The kernel would then switch to the receiver and back for each one sent.
+template <class Sample>
+void analyzer_impl<Sample>::format_messages()
+{
+    const auto messages = std::make_shared<SpectrumMessages>(
+        static_cast<std::uint64_t>(d_fft_size), tuning_at(d_stream.position()));
+    d_stream.format_with(
+        [messages](const SparseFFTResult& result) { return messages->make(result); });
 }
 
 // The output's storage is made here, since an exception from start() hangs the flowgraph.
@@ -352,6 +363,7 @@ void analyzer_impl<Sample>::announce(const Announcement& news)
     }
     restart();
     select();
+    format_messages();
 
     // What the first sample is told is no retune, and nor is a gap.
     const Tuning now = d_tunings.at(position);
@@ -525,7 +537,10 @@ bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
 
         gr::tag_t tag;
         tag.offset = report->start;
-        tag.value = d_messages.make(*report, tuning_at(report->start));
+        tag.value =
+            with_start(std::static_pointer_cast<pmt::pmt_base>(d_stream.formatted()),
+                       report->start,
+                       tuning_at(report->start).time);
         on_report(*report, tag.value);
         d_outbox.push_back(tag.value);
         if (d_pass_through) {

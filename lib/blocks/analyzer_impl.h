@@ -129,6 +129,7 @@ private:
     void leave_out(double seconds);
     void follow_setters();
     void select();
+    void format_messages();
     void warn_of_override(const Announcement& news);
     void read_tags(std::size_t first, std::size_t end);
     std::size_t take(const Sample* in, std::size_t count);
@@ -162,7 +163,6 @@ private:
     gr::block_detail_sptr d_running_detail;
 
     TuningLog d_tunings;
-    SpectrumMessages d_messages;
     std::vector<pmt::pmt_t> d_outbox;
     std::optional<PassThrough> d_pass_through;
     std::vector<gr::tag_t> d_tags;

@@ -2,6 +2,7 @@
 #include "blocks/spectrum_message.h"
 
 #include "algorithm/findings.h"
+#include "core/spin.h"
 
 #include <algorithm>
 #include <functional>
@@ -10,6 +11,7 @@ namespace gr::sparsefft {
 namespace {
 
 struct Keys {
+    pmt::pmt_t empty_dictionary = pmt::make_dict();
     pmt::pmt_t start = pmt::intern("start");
     pmt::pmt_t fft_size = pmt::intern("fft_size");
     pmt::pmt_t frame_size = pmt::intern("frame_size");
@@ -80,9 +82,10 @@ pmt::pmt_t vector_of(const Values& values, Convert convert)
     return vector;
 }
 
+// Never destroyed, since a core may still be at work when the program ends.
 const Keys& the_keys()
 {
-    static const Keys keys;
+    static const Keys& keys = *new Keys;
     return keys;
 }
 
@@ -123,10 +126,10 @@ bool is_steady_line(const Detection& row)
 }
 
 // The columns that are the same for any steady lines of one number and length.
-pmt::pmt_t extents_of(const std::vector<Detection>& rows, double rate)
+pmt::pmt_t make_extents(const std::vector<Detection>& rows, double rate)
 {
     const Keys& keys = the_keys();
-    pmt::pmt_t columns = pmt::make_dict();
+    pmt::pmt_t columns = keys.empty_dictionary;
     const auto put = putter(columns);
     put(keys.time_error, column(rows, &Detection::time_error));
     put(keys.bandwidth_error, column(rows, &Detection::bandwidth_error, rate));
@@ -137,83 +140,114 @@ pmt::pmt_t extents_of(const std::vector<Detection>& rows, double rate)
     return columns;
 }
 
-} // namespace
+// Whether the detections are the lines, in the same order.
+bool are_all_lines(const SparseFFTResult& result)
+{
+    return std::equal(
+        result.frequencies.begin(),
+        result.frequencies.end(),
+        result.detections.begin(),
+        result.detections.end(),
+        [](double line, const Detection& row) { return line == row.frequency; });
+}
 
-// A dictionary with a vector for each field.
-pmt::pmt_t SpectrumMessages::columns_of(const std::vector<Detection>& rows,
-                                        const Tuning& tuning)
+// Adds the other columns but `frequency`.
+pmt::pmt_t
+with_levels(pmt::pmt_t extents, const std::vector<Detection>& rows, double rate)
 {
     const Keys& keys = the_keys();
-    const double rate = tuning.sample_rate;
-    const bool is_steady = std::all_of(rows.begin(), rows.end(), is_steady_line);
-    const std::pair shape(rows.size(), rows.empty() ? 0 : rows[0].end);
-    if (is_steady && (!d_steady_extents || shape != d_steady_shape)) {
-        d_steady_extents = extents_of(rows, rate);
-        d_steady_shape = shape;
-    }
-    pmt::pmt_t columns = is_steady ? d_steady_extents : extents_of(rows, rate);
-    const auto put = putter(columns);
+    const auto put = putter(extents);
     put(keys.drift_error, column(rows, &Detection::drift_error, rate * rate));
     put(keys.frequency_error, column(rows, &Detection::frequency_error, rate));
     put(keys.amplitude,
         vector_of<std::complex<double>>(rows, std::mem_fn(&Detection::amplitude)));
     put(keys.snr_db, column(rows, &Detection::snr_db));
     put(keys.power_db, column(rows, &Detection::power_db));
-    put(keys.frequency, vector_of<double>(rows, [&](const Detection& row) {
-            return tuning.to_hz(row.frequency);
-        }));
-    return columns;
+    return extents;
 }
 
-void SpectrumMessages::update_tails(const Tuning& tuning, const SparseFFTResult& result)
+} // namespace
+
+pmt::pmt_t SpectrumMessages::extents_of(const std::vector<Detection>& rows)
 {
-    const std::array values{ tuning.sample_rate,
-                             tuning.center_freq,
-                             result.min_snr_db,
-                             static_cast<double>(result.frame_size) };
-    if (values == d_tail_values) {
-        return;
+    if (!std::all_of(rows.begin(), rows.end(), is_steady_line)) {
+        return make_extents(rows, d_tuning.sample_rate);
     }
-    const Keys& keys = the_keys();
-    const auto put = putter(d_tail);
-    d_tail = pmt::make_dict();
-    put(keys.frame_size, pmt::from_uint64(result.frame_size));
-    put(keys.min_snr_db, pmt::from_double(result.min_snr_db));
-    put(keys.center_freq, pmt::from_double(tuning.center_freq));
-    put(keys.sample_rate, pmt::from_double(tuning.sample_rate));
-    put(keys.fft_size, pmt::from_uint64(d_fft_size));
-    d_tail_without_bands = with_bands(d_tail, {}, tuning);
-    d_tail_values = values;
+    const std::pair shape(rows.size(), rows.empty() ? 0 : rows[0].end);
+    const auto lock = lock_briefly_held(d_mutex);
+    if (!d_steady_extents || shape != d_steady_shape) {
+        d_steady_extents = make_extents(rows, d_tuning.sample_rate);
+        d_steady_shape = shape;
+    }
+    return d_steady_extents;
 }
 
-pmt::pmt_t SpectrumMessages::make(const ChunkReport& report, const Tuning& tuning)
+// The entries from the bands on.
+pmt::pmt_t SpectrumMessages::tail_of(const SparseFFTResult& result)
+{
+    const std::pair<double, std::size_t> plan(result.min_snr_db, result.frame_size);
+    auto lock = lock_briefly_held(d_mutex);
+    if (!d_tail || plan != d_tail_plan) {
+        const Keys& keys = the_keys();
+        pmt::pmt_t tail = keys.empty_dictionary;
+        const auto put = putter(tail);
+        put(keys.frame_size, pmt::from_uint64(result.frame_size));
+        put(keys.min_snr_db, pmt::from_double(result.min_snr_db));
+        put(keys.center_freq, pmt::from_double(d_tuning.center_freq));
+        put(keys.sample_rate, pmt::from_double(d_tuning.sample_rate));
+        put(keys.fft_size, pmt::from_uint64(d_fft_size));
+        d_tail_without_bands = with_bands(tail, {}, d_tuning);
+        d_tail = tail;
+        d_tail_plan = plan;
+    }
+    if (result.bands.empty()) {
+        return d_tail_without_bands;
+    }
+    pmt::pmt_t tail = d_tail;
+    lock.unlock();
+    return with_bands(std::move(tail), result.bands, d_tuning);
+}
+
+pmt::pmt_t SpectrumMessages::make(const SparseFFTResult& result)
 {
     const Keys& keys = the_keys();
-    const SparseFFTResult& result = report.result;
+    const std::vector<Detection>& rows = result.detections;
     const auto as_is = [](auto value) { return value; };
-    const auto to_hz = [&](double frequency) { return tuning.to_hz(frequency); };
+    const auto to_hz = [&](double frequency) { return d_tuning.to_hz(frequency); };
+    const auto row_to_hz = [&](const Detection& row) { return to_hz(row.frequency); };
 
-    update_tails(tuning, result);
-    pmt::pmt_t message = result.bands.empty() ? d_tail_without_bands
-                                              : with_bands(d_tail, result.bands, tuning);
+    const pmt::pmt_t frequencies = vector_of<double>(result.frequencies, to_hz);
+    pmt::pmt_t detections = with_levels(extents_of(rows), rows, d_tuning.sample_rate);
+    putter(detections)(keys.frequency,
+                       are_all_lines(result) ? frequencies
+                                             : vector_of<double>(rows, row_to_hz));
+
+    pmt::pmt_t message = tail_of(result);
     const auto put = putter(message);
-    put(keys.detections, columns_of(result.detections, tuning));
+    put(keys.detections, detections);
     put(keys.floor_db, vector_of<float>(result.floor_db, as_is));
     put(keys.snr_db, vector_of<float>(result.snr_db, as_is));
     put(keys.power_db, vector_of<float>(result.amplitudes, [](auto amplitude) {
             return to_db(std::norm(amplitude));
         }));
     put(keys.amplitudes, vector_of<std::complex<float>>(result.amplitudes, as_is));
-    put(keys.frequencies, vector_of<double>(result.frequencies, to_hz));
-
+    put(keys.frequencies, frequencies);
     put(keys.noise_db, pmt::from_double(result.noise_db));
     put(keys.estimated_sparsity, pmt::from_uint64(result.estimated_sparsity));
-    if (tuning.time) {
+    return message;
+}
+
+pmt::pmt_t
+with_start(pmt::pmt_t message, std::uint64_t start, const std::optional<Timestamp>& time)
+{
+    const Keys& keys = the_keys();
+    const auto put = putter(message);
+    if (time) {
         put(keys.rx_time,
-            pmt::make_tuple(pmt::from_uint64(tuning.time->seconds),
-                            pmt::from_double(tuning.time->fraction)));
+            pmt::make_tuple(pmt::from_uint64(time->seconds),
+                            pmt::from_double(time->fraction)));
     }
-    put(keys.start, pmt::from_uint64(report.start));
+    put(keys.start, pmt::from_uint64(start));
     return message;
 }
 

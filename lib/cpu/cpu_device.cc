@@ -40,6 +40,17 @@ void yield_to_feeders()
     }
 }
 
+// Here the result is still in the cache, and every core can do its share. An error is no
+// fault of this core's: the task's owner tries again, and gets it then.
+void format(Task& task)
+{
+    try {
+        task.formatted = task.formatter ? (*task.formatter)(task.report.result) : nullptr;
+    } catch (...) {
+        task.formatted = nullptr;
+    }
+}
+
 void solve(Batch& batch)
 {
     const Clock::time_point start = Clock::now();
@@ -48,6 +59,7 @@ void solve(Batch& batch)
         for (const auto& task : batch.tasks) {
             if (!batch.is_withdrawn) {
                 static_cast<Solver&>(*batch.workspace).solve(*task);
+                format(*task);
             }
         }
     } catch (...) {

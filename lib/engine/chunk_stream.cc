@@ -62,6 +62,7 @@ public:
             d_context, static_cast<std::int64_t>(d_size), d_type, d_on_report);
         own->retarget(d_targets);
         own->d_selection = d_selection;
+        own->d_formatter = d_formatter;
         own->d_position = own->d_next_start = d_position;
         own->d_next_index = d_next_index;
         return own;
@@ -94,6 +95,7 @@ public:
             d_position = until;
             if (d_position == d_open.front()->end()) {
                 d_open.front()->task->selection = d_selection;
+                d_open.front()->task->formatter = d_formatter;
                 d_scheduler.submit(*d_open.front());
                 d_open.erase(d_open.begin());
             }
@@ -135,6 +137,12 @@ public:
                           : std::make_shared<Selection>(selection);
     }
 
+    void format_with(Formatter formatter)
+    {
+        require(formatter != nullptr, "the formatter is empty");
+        d_formatter = std::make_shared<Formatter>(std::move(formatter));
+    }
+
     const ChunkReport* front(std::chrono::microseconds timeout)
     {
         const Job* job = d_scheduler.front(timeout);
@@ -148,12 +156,25 @@ public:
         return &job->task->report;
     }
 
+    std::shared_ptr<void> formatted()
+    {
+        const Job* job = d_scheduler.front({});
+        require(job != nullptr && !job->error,
+                "formatted() needs a report that front() has returned");
+        Task& task = *job->task;
+        if (!task.formatted && task.formatter) {
+            task.formatted = (*task.formatter)(task.report.result);
+        }
+        return task.formatted;
+    }
+
     void pop()
     {
         Job* job = d_scheduler.front({});
         require(job != nullptr, "pop() needs a report that front() has returned");
         d_scheduler.pop();
         job->deployment.reset();
+        job->task->formatted.reset();
         d_free.push_back(static_cast<GatheringJob*>(job));
         d_free.back()->reserve(d_current);
     }
@@ -271,6 +292,7 @@ private:
     StreamPlan d_current;
 
     std::shared_ptr<const Selection> d_selection;
+    std::shared_ptr<const Formatter> d_formatter;
     bool d_uses_history = false;
     SampleRing d_history;
     std::uint64_t d_position = 0;
@@ -329,6 +351,10 @@ std::size_t ChunkStream::feed(SampleReader& reader, std::size_t first, std::size
 }
 
 void ChunkStream::select(const Selection& selection) { d_impl->own().select(selection); }
+void ChunkStream::format_with(Formatter formatter)
+{
+    d_impl->own().format_with(std::move(formatter));
+}
 void ChunkStream::restart() { d_impl->own().restart(); }
 void ChunkStream::retarget(const SparseFFTConfig& targets)
 {
@@ -340,6 +366,7 @@ const ChunkReport* ChunkStream::front(std::chrono::microseconds timeout)
     return d_impl->own().front(timeout);
 }
 
+std::shared_ptr<void> ChunkStream::formatted() { return d_impl->own().formatted(); }
 void ChunkStream::pop() { d_impl->own().pop(); }
 std::size_t ChunkStream::in_flight() const { return d_impl->own().in_flight(); }
 std::size_t ChunkStream::max_in_flight() const { return d_impl->own().max_in_flight(); }

@@ -80,7 +80,7 @@ void try_plan(Device& device,
     const auto trial = std::make_shared<Trial>();
     trial->workspace =
         device.prepare(make_plan(config, size, SampleType::complex64), config);
-    trial->tasks.push_back(std::make_shared<Task>(Task{ order, {} }));
+    trial->tasks.push_back(std::make_shared<Task>(Task{ order, {}, {} }));
     const std::future<void> ended = trial->ended.get_future();
     trial->self = trial;
     device.submit(*trial);

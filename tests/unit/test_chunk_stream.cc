@@ -68,6 +68,49 @@ TEST(a_stream_gives_the_results_of_its_chunks_however_it_is_fed)
     }
 }
 
+TEST(each_chunk_is_formatted_by_the_formatter_that_it_was_completed_under)
+{
+    constexpr std::size_t size = 1024;
+    const Samples samples = Scene(size).lines(3, 0, 10).noise(0).complex64();
+    ChunkStream stream(
+        MultiGPUSparseFFT(config_for(Algorithm::dense)), size, SampleType::complex64);
+    stream.feed({ samples.data(), size });
+    for (const double offset : { 100, 200 }) {
+        stream.format_with([offset](const SparseFFTResult& result) {
+            return std::make_shared<double>(offset + result.noise_db);
+        });
+        stream.feed({ samples.data(), size });
+    }
+
+    CHECK(stream.front(std::chrono::seconds(10)) != nullptr);
+    CHECK(stream.formatted() == nullptr);
+    stream.pop();
+    for (const double offset : { 100, 200 }) {
+        const ChunkReport* report = stream.front(std::chrono::seconds(10));
+        CHECK(report != nullptr);
+        CHECK(*std::static_pointer_cast<double>(stream.formatted()) ==
+              offset + report->result.noise_db);
+        stream.pop();
+    }
+}
+
+TEST(a_formatters_error_goes_to_the_caller_and_blames_no_core)
+{
+    constexpr std::size_t size = 1024;
+    const Samples samples = Scene(size).noise(0).complex64();
+    ChunkStream stream(
+        MultiGPUSparseFFT(config_for(Algorithm::dense)), size, SampleType::complex64);
+    stream.format_with([](const SparseFFTResult& /*result*/) -> std::shared_ptr<void> {
+        throw std::invalid_argument("no paper");
+    });
+    stream.feed({ samples.data(), size });
+    CHECK(stream.front(std::chrono::seconds(10)) != nullptr);
+    CHECK(is_refused("no paper", [&] { stream.formatted(); }));
+    for (const DeviceLoad& load : stream.stats().devices) {
+        CHECK(load.is_available && load.faults == 0);
+    }
+}
+
 TEST(no_chunk_spans_a_restart)
 {
     MultiGPUConfig config;

@@ -46,9 +46,19 @@ public:
     //! Applies from the next chunk that is completed. Throws on a bad one.
     void select(const Selection& selection);
 
+    //! Turns a result into the caller's own form, such as a message.
+    using Formatter = std::function<std::shared_ptr<void>(const SparseFFTResult&)>;
+    //! Applies from the next chunk that is completed. Cores call it as they finish their
+    //! chunks, so it must be thread-safe, and own all that it uses: a late core may call
+    //! it after the stream is gone. Throws on an empty one.
+    void format_with(Formatter formatter);
+
     //! The oldest report, valid until pop(), or null if it is not ready in `timeout`.
     //! Throws std::runtime_error if no device is left to make it.
     const ChunkReport* front(std::chrono::microseconds timeout = {});
+    //! What the formatter has made of that report, or null if its chunk had none. Throws
+    //! what the formatter throws.
+    std::shared_ptr<void> formatted();
     void pop();
 
     //! Whole chunks that have not been popped, and the most there can be.
