@@ -53,6 +53,12 @@ parameters:
   dtype: real
   default: '2048'
   hide: part
+- id: dynamic_range_db
+  label: Dynamic Range (dB)
+  category: Plan
+  dtype: real
+  default: '90'
+  hide: part
 - id: algorithm
   label: Algorithm
   category: Plan
@@ -284,6 +290,7 @@ asserts:
 - ${ sample_rate > 0 }
 - ${ min_burst >= 0 }
 - ${ max_drift_bins >= 0 }
+- ${ dynamic_range_db > 0 }
 - ${ abs(ppm) < 1e6 }
 - ${ settle_seconds >= 0 }
 - ${ max_devices >= 0 }
@@ -306,6 +313,7 @@ templates:
         min_snr_db=${min_snr_db},
         min_burst=${min_burst},
         max_drift_bins=${max_drift_bins},
+        dynamic_range_db=${dynamic_range_db},
         algorithm="${algorithm}",
         random_seed=${random_seed},
         search_ranges=${search_ranges},
@@ -366,6 +374,8 @@ documentation: |-
   Shortest Burst (min_burst): at 0, signals are taken to last the chunk, and a shorter one can fall between the samples that are read.
 
   Most Drift (max_drift_bins): how far a line may move during a chunk. One that moves further is a band. At 0, lines are steady.
+
+  Dynamic Range (dynamic_range_db): how far a signal may stand over the noise in its channel without hiding a weak neighbour. At 60 or 45, a lighter window finds weaker lines.
 
   Algorithm: Sublinear samples the chunk, Pruned reads all of it in short frames, and Dense takes one FFT. Automatic picks the cheapest that meets the targets above.
 

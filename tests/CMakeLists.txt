@@ -32,7 +32,7 @@ endfunction()
 add_library(sparsefft-conformance OBJECT
             conformance/test_bands.cc conformance/test_detections.cc conformance/test_lines.cc
             conformance/test_odd_signals.cc conformance/test_results.cc
-            conformance/test_rounding.cc)
+            conformance/test_rounding.cc conformance/test_dynamic_range.cc)
 target_link_libraries(sparsefft-conformance PRIVATE sparsefft-scenes)
 set(conformance $<TARGET_OBJECTS:sparsefft-conformance>)
 set(on_gpu SPARSEFFT_TEST_BACKEND=cuda)
@@ -67,7 +67,8 @@ add_test_program(unit
                  unit/test_lane_fft.cc
                  unit/test_mathematics.cc
                  unit/test_planner.cc
-                 unit/test_vector_code.cc)
+                 unit/test_vector_code.cc
+                 unit/test_window.cc)
 add_suite(unit test-unit)
 add_test_program(stages
                  stages/planted_channels.cc stages/test_bands.cc stages/test_floor.cc

@@ -67,7 +67,9 @@ public:
 class ChirpedWindow
 {
 public:
-    SPARSEFFT_PORTABLE ChirpedWindow(Chirp chirp, double bins_per_channel)
+    SPARSEFFT_PORTABLE
+    ChirpedWindow(const FrameWindow& window, Chirp chirp, double bins_per_channel)
+        : d_window(window)
     {
         // Three times u that span the window's weight, and sin(pi u)^2 at each.
         const std::array<double, 3> times{ 1.0 / 16, 3.0 / 16, 5.0 / 16 };
@@ -82,6 +84,8 @@ public:
         d_near = (fit.linear + fit.square) * -0.25;
         d_far = fit.square * 0.0625;
     }
+
+    SPARSEFFT_PORTABLE const FrameWindow& steady() const { return d_window; }
 
     // In place of lobe.gain(step).
     SPARSEFFT_PORTABLE Phasor<double> gain(const window::Lobe& lobe, int step) const
@@ -99,10 +103,13 @@ public:
         // Chebyshev's nodes.
         const std::array<double, 3> offsets{ 0.1294, 0.3536, 0.483 };
         return { { squared(offsets[0]), squared(offsets[1]), squared(offsets[2]) },
-                 [&](std::size_t node) { return gain(window::lobe(offsets[node]), 0); } };
+                 [&](std::size_t node) {
+                     return gain(d_window.lobe(offsets[node]), 0);
+                 } };
     }
 
 private:
+    const FrameWindow& d_window;
     Phasor<double> d_middle;
     Phasor<double> d_near;
     Phasor<double> d_far;
@@ -116,7 +123,7 @@ SPARSEFFT_PORTABLE void for_each_lobe_value(const ChirpedWindow& chirped,
                                             Phasor<double> value,
                                             Visit visit)
 {
-    const window::Lobe lobe = window::lobe(position);
+    const window::Lobe lobe = chirped.steady().lobe(position);
     for (int step = -window::reach; step <= window::reach; ++step) {
         const Channel channel = lobe.home + step;
         visit(channel, value * chirped.gain(lobe, step) * window::channel_sign(channel));

@@ -3,6 +3,7 @@
 
 #include "algorithm/sampling.h"
 #include "algorithm/window.h"
+#include "core/message.h"
 
 #include <algorithm>
 #include <cmath>
@@ -30,6 +31,8 @@ void begin(const Plan& plan, std::uint64_t pattern, SparseFFTResult& result)
     result.min_snr_db = plan.min_snr_db;
     result.min_burst = plan.min_burst;
     result.frame_size = plan.frame_size;
+    result.dynamic_range_db = plan.dynamic_range_db;
+    result.exceeds_dynamic_range = false;
 }
 
 // The amplitude of the steady tone that fits a line best: the mean of its chirp.
@@ -171,8 +174,10 @@ void report(const Plan& plan,
     begin(plan, pattern, result);
 
     const double to_white = findings.noise_scale * static_cast<double>(plan.frame_size) /
-                            window::noise_bandwidth;
+                            plan.window.noise_bandwidth;
     result.noise_db = to_db(findings.mean_noise * to_white);
+    result.exceeds_dynamic_range =
+        findings.strongest * plan.window.highest_sidelobe > findings.mean_noise;
     FloorCurve floor_db;
     std::transform(findings.floor.begin(),
                    findings.floor.end(),
@@ -209,6 +214,17 @@ void report(const Plan& plan,
     std::sort(result.bands.begin(), result.bands.end(), [](auto& one, auto& other) {
         return std::pair(one.low, one.high) < std::pair(other.low, other.high);
     });
+}
+
+std::optional<std::string> dynamic_range_warning(const SparseFFTResult& result)
+{
+    if (!result.exceeds_dynamic_range ||
+        result.dynamic_range_db >= max_dynamic_range_db) {
+        return std::nullopt;
+    }
+    return message("a signal exceeds the dynamic range of ",
+                   result.dynamic_range_db,
+                   " dB, and may hide weak ones beside it: raise dynamic_range_db");
 }
 
 void report_unknown(const Plan& plan, std::uint64_t pattern, SparseFFTResult& result)

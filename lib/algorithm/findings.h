@@ -23,6 +23,8 @@ struct Findings {
     // The noise power in one channel: around the spectrum, and its mean.
     FloorCurve floor{};
     double mean_noise = 0;
+    // The power in the strongest channel.
+    double strongest = 0;
     // From those to their means before the frames' gains.
     double noise_scale = 1;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithm/portable.h"
+#include "algorithm/window.h"
 
 #include <gnuradio/sparsefft/engine/result.h>
 #include <gnuradio/sparsefft/engine/samples.h>
@@ -19,6 +20,7 @@ struct Plan : PlanSummary {
     std::size_t sparsity = 0;
     SampleType sample_type = SampleType::complex64;
     bool double_precision = false;
+    FrameWindow window = four_term_window();
     // Whether single frames are searched too, for bursts that their mean would dilute.
     bool seeks_bursts = false;
     // How far a line may move during the chunk. A dense plan only tells whether it does.
@@ -33,6 +35,14 @@ struct Plan : PlanSummary {
     constexpr double bins_per_channel() const
     {
         return static_cast<double>(fft_size) / static_cast<double>(frame_size);
+    }
+
+    // How many independent values a channel's noise gives to a sum over the frames, at
+    // the worst frequency.
+    constexpr double independent_frames() const
+    {
+        return static_cast<double>(frame_count) /
+               (algorithm == Algorithm::pruned ? 1 + 2 * window.overlap_correlation : 1);
     }
 
     // Real input has only the channels up to B / 2: the rest are their mirror images.

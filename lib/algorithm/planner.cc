@@ -19,10 +19,11 @@ constexpr std::size_t fewest_frames = 48;
 constexpr std::size_t smallest_pruned_frame = 16;
 // Shorter frames save little, and blur bands and the floor.
 constexpr std::size_t smallest_sampled_frame = 256;
-// Lines then cover under half of the channels, so the floor's median holds. A cosine
-// also has its mirror image, for which the floor is measured twice.
-constexpr std::size_t channels_per_line = 16;
-constexpr std::size_t channels_per_cosine = 24;
+// Channels for each line, in main lobes. Lines then cover under half of the channels, so
+// the floor's median holds. A cosine also has its mirror image, for which the floor is
+// measured twice.
+constexpr std::size_t lobes_per_line = 2;
+constexpr std::size_t lobes_per_cosine = 3;
 // In channels during one frame. The model of a chirp's lobe holds to -40 dB up to this.
 constexpr double fastest_sweep = 2;
 // A dense plan fits no drift. Where lines may have one, it must be this much cheaper.
@@ -43,6 +44,8 @@ public:
         d_common.sparsity = static_cast<std::size_t>(d_targets.sparsity);
         d_common.sample_type = type;
         d_common.double_precision = config.gpu.enable_double_precision;
+        d_common.window = window_for(d_targets.dynamic_range_db);
+        d_common.dynamic_range_db = d_common.window.dynamic_range_db();
         d_common.value_scale = value_scale(config.fft.normalization);
     }
 
@@ -128,7 +131,8 @@ private:
         const auto root =
             static_cast<std::size_t>(std::sqrt(static_cast<double>(d_size)));
         const std::size_t each =
-            d_common.real_input() ? channels_per_cosine : channels_per_line;
+            (d_common.real_input() ? lobes_per_cosine : lobes_per_line) * 2 *
+            static_cast<std::size_t>(d_common.window.main_lobe);
         return std::max({ smallest_sampled_frame, each * d_common.sparsity, root });
     }
 

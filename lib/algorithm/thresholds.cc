@@ -50,11 +50,9 @@ constexpr std::size_t fits_per_line = 16;
 // `sparsity` says.
 constexpr std::size_t frame_fits_per_group = 48000;
 
-// The signal that lifts one frame's channel past both `threshold` and the prominence
-// gate, whose level the medians' scatter raises by a seventh.
-double single_frame_snr(double threshold)
+// The signal that lifts one frame's channel past a level.
+double single_frame_snr(double level)
 {
-    const double level = std::max(threshold, gate::prominence * 8 / 7);
     return squared(std::sqrt(level) + detection_margin / 2);
 }
 
@@ -62,8 +60,8 @@ double stream_snr_db(const Plan& plan, double channel_snr)
 {
     // Half of a real cosine's power is in its mirror image.
     const double gain = static_cast<double>(plan.frame_size) /
-                        (window::noise_bandwidth * (plan.real_input() ? 2 : 1));
-    return 10 * std::log10(channel_snr * window::worst_scalloping / gain);
+                        (plan.window.noise_bandwidth * (plan.real_input() ? 2 : 1));
+    return 10 * std::log10(channel_snr * plan.window.worst_scalloping / gain);
 }
 
 } // namespace
@@ -87,21 +85,21 @@ Thresholds thresholds_for(const Plan& plan)
     result.floor_scale = 1 / gamma_median(frames);
 
     const double run_channels =
-        std::ceil(valley_shape * window::correlation_channels / frames);
+        std::ceil(valley_shape * plan.window.correlation_channels / frames);
     if (const auto runs = static_cast<std::size_t>(channels / run_channels);
         runs >= fewest_valley_runs) {
         result.valley_runs = std::min(runs, most_valley_runs);
         const double values = channels / static_cast<double>(result.valley_runs);
         result.valley_scale =
-            1 +
-            valley_bias /
-                std::sqrt(frames * std::max(1.0, values / window::correlation_channels));
+            1 + valley_bias /
+                    std::sqrt(frames *
+                              std::max(1.0, values / plan.window.correlation_channels));
     }
 
     // A median is as precise as the mean of half as many values.
     const double independent_values =
-        static_cast<double>(span) /
-        std::max(static_cast<double>(result.floor_stride), window::correlation_channels);
+        static_cast<double>(span) / std::max(static_cast<double>(result.floor_stride),
+                                             plan.window.correlation_channels);
     const double floor_shape = frames * independent_values / 2;
     const double per_channel = false_alarms_per_chunk / channels;
 
@@ -110,10 +108,10 @@ Thresholds thresholds_for(const Plan& plan)
     result.burst = power_ratio_quantile(1, floor_shape, per_channel / frames);
     result.band_score =
         -std::log(per_channel) /
-        excursion_rate(frames / window::correlation_channels, band_contrast);
+        excursion_rate(frames / plan.window.correlation_channels, band_contrast);
     if (plan.frame_count > 1) {
         result.coherent_residual =
-            gate::residual_limit(frames, 2 * plan.bins_per_channel());
+            gate::residual_limit(plan.independent_frames(), 2 * plan.bins_per_channel());
     }
     result.rounding = plan.double_precision && is_double(plan.sample_type)
                           ? float64_rounding
@@ -123,6 +121,9 @@ Thresholds thresholds_for(const Plan& plan)
                  frame_fits_per_group / std::max<std::size_t>(48, plan.frame_count));
     result.fits_per_channel = fits_in_an_fft(plan) / channels;
     result.standing_out = 1 + 3 / std::sqrt(frames);
+    if (plan.algorithm == Algorithm::dense) {
+        result.least_squares = LobeLeastSquares(plan.window);
+    }
     return result;
 }
 
@@ -137,12 +138,14 @@ double line_sensitivity_db(const Plan& plan)
     const double spread = squared(detection_margin) / frames;
     const double snr =
         active - 1 + spread + std::sqrt(spread * (2 * active - 1 + spread));
-    return stream_snr_db(plan, std::max(snr, coherent_snr / frames));
+    return stream_snr_db(plan, std::max(snr, coherent_snr / plan.independent_frames()));
 }
 
 double burst_sensitivity_db(const Plan& plan)
 {
-    return stream_snr_db(plan, single_frame_snr(thresholds_for(plan).burst));
+    // The medians' scatter raises the prominence gate by a seventh.
+    const double level = std::max(thresholds_for(plan).burst, gate::prominence * 8 / 7);
+    return stream_snr_db(plan, single_frame_snr(level));
 }
 
 } // namespace gr::sparsefft

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "algorithm/lobe_least_squares.h"
 #include "algorithm/plan.h"
 
 #include <cstddef>
@@ -56,6 +57,9 @@ struct Thresholds {
     double fits_per_channel = 0;
     // Noise in a channel seldom stands this far above its neighbours.
     double standing_out = 0;
+
+    // For the lines of a dense plan.
+    LobeLeastSquares least_squares;
 };
 
 Thresholds thresholds_for(const Plan& plan);

@@ -534,6 +534,12 @@ bool analyzer_impl<Sample>::publish_reports(std::chrono::microseconds timeout)
                 report->start);
         }
         d_last_chunk_finite = report->finite;
+        if (const auto text = d_has_warned_of_range
+                                  ? std::nullopt
+                                  : dynamic_range_warning(report->result)) {
+            d_has_warned_of_range = true;
+            this->d_logger->warn("{}", *text);
+        }
 
         gr::tag_t tag;
         tag.offset = report->start;

@@ -180,6 +180,7 @@ private:
     // a sink whose input is empty and done at once, and the last results would be lost.
     std::size_t d_unconsumed = 0;
     bool d_last_chunk_finite = true;
+    bool d_has_warned_of_range = false;
     Clock::time_point d_stats_due;
 
     std::optional<Clock::time_point> d_blocked_since;

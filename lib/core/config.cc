@@ -131,6 +131,10 @@ void validate(const MultiGPUConfig& config)
             "max_drift_bins (",
             targets.max_drift_bins,
             ") must be a finite number, 0 or more");
+    require(std::isfinite(targets.dynamic_range_db) && targets.dynamic_range_db > 0,
+            "dynamic_range_db (",
+            targets.dynamic_range_db,
+            ") must be a finite number above 0");
     require_not_negative("chunk_overlap", config.chunk_overlap);
     validate_scheduling(config);
     validate_gpu_options(config);

@@ -83,6 +83,7 @@ std::optional<Real> strongest_power(const Spectrum<Real>& spectrum)
 template <class Real>
 void set_background(const FloorCurve& floor,
                     double strongest,
+                    const FrameWindow& window,
                     const Thresholds& thresholds,
                     const Spectrum<Real>& spectrum,
                     std::uint32_t* peak_scratch)
@@ -90,6 +91,7 @@ void set_background(const FloorCurve& floor,
     const double rounding = rounding_level<Real>(thresholds, strongest);
     spread(floor, static_cast<Real>(rounding), spectrum);
     add_leakage(Solo{},
+                window,
                 spectrum,
                 extreme_of(Solo{}, floor, Least{}) + rounding,
                 strongest,
@@ -134,10 +136,15 @@ List<ChannelRange> find_groups(const Plan& plan,
 
 template std::optional<float> strongest_power(const Spectrum<float>&);
 template std::optional<double> strongest_power(const Spectrum<double>&);
-template void set_background(
-    const FloorCurve&, double, const Thresholds&, const Spectrum<float>&, std::uint32_t*);
 template void set_background(const FloorCurve&,
                              double,
+                             const FrameWindow&,
+                             const Thresholds&,
+                             const Spectrum<float>&,
+                             std::uint32_t*);
+template void set_background(const FloorCurve&,
+                             double,
+                             const FrameWindow&,
                              const Thresholds&,
                              const Spectrum<double>&,
                              std::uint32_t*);

@@ -19,6 +19,7 @@ std::optional<Real> strongest_power(const Spectrum<Real>& spectrum);
 template <class Real>
 void set_background(const FloorCurve& floor,
                     double strongest,
+                    const FrameWindow& window,
                     const Thresholds& thresholds,
                     const Spectrum<Real>& spectrum,
                     std::uint32_t* peak_scratch);

@@ -12,13 +12,14 @@ namespace gr::sparsefft::cpu {
 namespace {
 
 template <class Real>
-SPARSEFFT_VECTORISED void fill_window(Real* weights, std::size_t size)
+SPARSEFFT_VECTORISED void
+fill_window(const FrameWindow window, Real* weights, std::size_t size)
 {
     // A 32-bit counter converts to a double in vector registers.
 #pragma omp simd
     for (int index = 0; index < static_cast<int>(size); ++index) {
         weights[index] =
-            static_cast<Real>(window::weight(index, static_cast<double>(size)));
+            static_cast<Real>(window.weight(index, static_cast<double>(size)));
     }
 }
 
@@ -78,9 +79,9 @@ power_loop(const Phasor<Real>* channels, std::size_t count, Real* sums)
 
 template <class Real>
 struct WindowTable {
-    explicit WindowTable(std::size_t size) : weights(size)
+    WindowTable(std::size_t size, double dynamic_range_db) : weights(size)
     {
-        fill_window(weights.data(), size);
+        fill_window(window_for(dynamic_range_db), weights.data(), size);
     }
 
     Buffer<Real> weights;
@@ -89,7 +90,8 @@ struct WindowTable {
 template <class Real>
 FrameTransform<Real>::FrameTransform(const Plan& plan)
     : d_plan(plan),
-      d_window(shared<WindowTable<Real>>(plan.frame_size)),
+      d_window(
+          shared<WindowTable<Real>>(plan.frame_size, plan.window.dynamic_range_db())),
       d_scratch(2 * plan.frame_size)
 {
     if (std::is_same_v<Real, float> && LaneFft::takes(plan.frame_size)) {

@@ -82,6 +82,7 @@ public:
         const Spectrum<Real>& spectrum = d_memory.spectrum;
         set_background(search.floor,
                        search.strongest,
+                       d_plan.window,
                        d_thresholds,
                        spectrum,
                        d_memory.leaking_peaks);
@@ -119,6 +120,7 @@ public:
                                     d_memory.band_scratch,
                                     d_memory.bands);
         findings.mean_noise = mean_noise(spectrum, findings.floor);
+        findings.strongest = d_search->strongest;
         findings.noise_scale = d_memory.frames.weights->to_mean_noise;
         findings.lines.filter(
             [this](Line& line) { return !line.sweeps() && to_reported(d_plan, line); });

@@ -14,7 +14,7 @@ __device__ bool begin_chunk(const Chunk<Real>& chunk)
     const auto strongest = static_cast<Real>(
         extreme_of(Block{}, chunk.progress->strongest_powers, Greatest{}));
     lead(Block{}, [&] {
-        chunk.progress->strongest = strongest;
+        chunk.download->strongest = strongest;
         chunk.download->is_finite = is_workable(strongest) ? 1 : 0;
         chunk.download->is_reported = 0;
     });
@@ -68,7 +68,7 @@ SPARSEFFT_KERNEL(spread, most_threads)
     }
     const Spectrum<Real> spectrum = chunk.memory.spectrum;
     const auto rounding = static_cast<Real>(
-        rounding_level<Real>(work.thresholds, chunk.progress->strongest));
+        rounding_level<Real>(work.thresholds, chunk.download->strongest));
     for_each_in_tile(work, spectrum.size, [&](unsigned index) {
         const auto level = static_cast<Real>(
             level_after(chunk.download->floor, knot_before(index, spectrum.size)));
@@ -118,12 +118,14 @@ SPARSEFFT_KERNEL(find_groups, most_team_threads)
     if (!progress.is_searching) {
         return;
     }
-    const double lowest = extreme_of(team, chunk.download->floor, Least{}) +
-                          rounding_level<Real>(work.thresholds, progress.strongest);
+    const double lowest =
+        extreme_of(team, chunk.download->floor, Least{}) +
+        rounding_level<Real>(work.thresholds, chunk.download->strongest);
     add_leakage(team,
+                work.plan.window,
                 chunk.memory.spectrum,
                 lowest,
-                progress.strongest,
+                chunk.download->strongest,
                 chunk.memory.leaking_peaks);
 
     List<ChannelRange> groups{ chunk.memory.groups, 0 };

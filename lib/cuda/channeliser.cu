@@ -12,7 +12,7 @@ SPARSEFFT_KERNEL(weigh, most_threads)
 {
     const auto size = static_cast<double>(work.plan.frame_size);
     for_each_in_tile(work, work.plan.frame_size, [&](unsigned index) {
-        work.window[index] = static_cast<Real>(window::weight(index, size));
+        work.window[index] = static_cast<Real>(work.plan.window.weight(index, size));
     });
 }
 

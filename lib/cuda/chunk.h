@@ -46,6 +46,7 @@ struct alignas(Line) Download {
     std::uint32_t lines_fitted;
     std::uint32_t band_count;
     double mean_noise;
+    double strongest;
     double noise_scale;
     FloorCurve floor;
     std::array<BandRow, usual_bands> bands;
@@ -59,7 +60,6 @@ struct Progress {
     FloorCurve strongest_powers;
     FloorCurve noise_sums;
     std::array<double, most_valley_runs> run_powers;
-    double strongest;
     unsigned group_count;
     unsigned line_count;
     bool is_searching;

@@ -48,6 +48,7 @@ void DownloadReader<Real>::report_to(Task& task, std::size_t slot)
     findings.bands = { answer->bands.data(), answer->band_count };
     findings.floor = answer->floor;
     findings.mean_noise = answer->mean_noise;
+    findings.strongest = answer->strongest;
     findings.noise_scale = answer->noise_scale;
     const ChunkMemory<Real>& memory = d_memory.chunks[slot].memory;
     if (answer->band_count > Download::usual_bands) {

@@ -58,6 +58,7 @@ class _Targets:
     min_snr_db: float
     min_burst: int
     max_drift_bins: float
+    dynamic_range_db: float
 
 class _Computing:
     backend: Backend | str
@@ -140,6 +141,7 @@ class PlanSummary:
     frame_count: int
     min_snr_db: float
     min_burst: int
+    dynamic_range_db: float
 
 class SparseFFTResult:
     detections: NDArray[np.void]
@@ -158,6 +160,9 @@ class SparseFFTResult:
     min_burst: int
     computation_time: float
     frame_size: int
+    dynamic_range_db: float
+    exceeds_dynamic_range: bool
+    dynamic_range_warning: str | None
     def to_pandas(self) -> Any: ...
 
 class ChunkReport:

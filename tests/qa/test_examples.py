@@ -52,6 +52,7 @@ def test_every_grc_parameter_reaches_the_block(tmp_path):
         "chunk_overlap": 5,
         "min_burst": 999,
         "max_drift_bins": 12.5,
+        "dynamic_range_db": 45.5,
         "algorithm": "pruned",
         "random_seed": 4,
         "backend": "cpu",

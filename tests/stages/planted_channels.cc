@@ -37,7 +37,7 @@ PlantedChannels& PlantedChannels::line(Chirp chirp, double power)
     const double bins = plan.bins_per_channel();
     for (std::size_t frame = 0; frame < plan.frame_count; ++frame) {
         const double time = memory.frames.times[frame];
-        for_each_lobe_value(ChirpedWindow(chirp, bins),
+        for_each_lobe_value(ChirpedWindow(plan.window, chirp, bins),
                             chirp.position_at(time, bins),
                             phasor<double>(chirp.turns_at(time, bins)) * std::sqrt(power),
                             [&](Channel channel, Phasor<double> value) {
@@ -53,8 +53,8 @@ PlantedChannels& PlantedChannels::line(Chirp chirp, double power)
 PlantedChannels& PlantedChannels::box(ChannelRange range, FrameRange on, double power)
 {
     std::normal_distribution<double> normal(
-        0, std::sqrt(power / (2 * window::noise_bandwidth)));
-    const window::Lobe lobe = window::lobe(0);
+        0, std::sqrt(power / (2 * plan.window.noise_bandwidth)));
+    const window::Lobe lobe = plan.window.lobe(0);
     for (Channel frame = on.first; frame <= on.last; ++frame) {
         for (Channel channel = range.first; channel <= range.last; ++channel) {
             const Phasor<double> value{ normal(d_random), normal(d_random) };

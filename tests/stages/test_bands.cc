@@ -47,7 +47,8 @@ void check_box(const Detection& found, ChannelRange range, FrameRange on, double
     CHECK_NEAR(found.bandwidth * 256, width, 0.5 + 0.15 * width);
     CHECK_NEAR(found.start, 128 * on.first + 64, 130);
     CHECK_NEAR(found.end, 128 * on.last + 192, 130);
-    CHECK_NEAR(found.power_db, to_db(power * width / window::noise_bandwidth), 1);
+    CHECK_NEAR(
+        found.power_db, to_db(power * width / four_term_window().noise_bandwidth), 1);
 }
 
 TEST(two_packets_on_one_frequency_have_their_own_times_widths_and_levels)
@@ -125,7 +126,7 @@ TEST(a_dense_plan_gives_a_sweep_its_whole_width)
                           const double time = static_cast<double>(index) / 256;
                           return phasor<double>(time * (100 - static_cast<double>(bin) +
                                                         20 * (time - 1))) *
-                                 (300 * window::weight(time, 1) / 256);
+                                 (300 * four_term_window().weight(time, 1) / 256);
                       }).as<float>();
     }
     const auto found = bands_of(chunk.finish());

@@ -105,7 +105,8 @@ TEST(a_strong_line_raises_the_background_near_it)
 {
     PlantedChannels chunk;
     const ChunkMemory<float>& memory = chunk.line({ 100, 0 }, 1e11).finish().memory;
-    add_leakage(Solo{}, memory.spectrum, 1, 1e11, memory.leaking_peaks);
+    add_leakage(
+        Solo{}, four_term_window(), memory.spectrum, 1, 1e11, memory.leaking_peaks);
     CHECK_NEAR(memory.spectrum.background[106], 101, 1);
     CHECK_NEAR(memory.spectrum.background[200], 1, 0.01);
 }

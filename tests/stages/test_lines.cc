@@ -49,13 +49,14 @@ TEST(a_chirps_lobe_is_its_windowed_transform)
 {
     constexpr int size = 256;
     for (const auto& [rate, error] : { std::pair{ 0.02, 1e-4 }, { 2.0, 1e-2 } }) {
-        const ChirpedWindow chirped({ 0, rate }, 1);
-        const window::Lobe lobe = window::lobe(0.3);
+        const FrameWindow window = four_term_window();
+        const ChirpedWindow chirped(window, { 0, rate }, 1);
+        const window::Lobe lobe = four_term_window().lobe(0.3);
         for (int step = -window::reach; step <= window::reach; ++step) {
             std::complex<double> exact;
             for (int index = 0; index < size; ++index) {
                 const double time = static_cast<double>(index) / size - 0.5;
-                exact += window::weight(index, size) *
+                exact += four_term_window().weight(index, size) *
                          std::polar(1.0, pi * time * (2 * (0.3 - step) + rate * time));
             }
             const Phasor<double> gain = chirped.gain(lobe, step);

@@ -80,13 +80,15 @@ TEST(a_width_is_without_the_windows)
     for (const double width : { 0.0, 3.0, 10.0, 40.0 }) {
         const auto excess = [=](Channel channel) {
             return sum(Solo{}, 200, [&](std::size_t tone) {
-                return squared(window::gain_in(
+                return squared(four_term_window().gain_in(
                     channel,
                     50.3 + width * ((static_cast<double>(tone) + 0.5) / 200 - 0.5)));
             });
         };
         const Occupancy found = measure_occupancy(
-            Solo{}, { 20, 80 }, 100, excess, [](Channel) { return 1e-3; });
+            Solo{}, four_term_window(), { 20, 80 }, 100, excess, [](Channel) {
+                return 1e-3;
+            });
         CHECK_NEAR(found.power, 200, 0.1);
         CHECK_NEAR(found.centre, 50.3, 0.1);
         CHECK_NEAR(found.width, width, width < 20 ? 0.05 + 0.3 * width : 1);

@@ -20,6 +20,8 @@ BAD_OPTIONS = [
     ("min_snr_db", math.nan),
     ("min_snr_db", "low"),
     ("min_burst", -1),
+    ("dynamic_range_db", 0),
+    ("dynamic_range_db", float("nan")),
     ("max_drift_bins", -1),
     ("max_drift_bins", float("nan")),
     ("max_devices", -1),

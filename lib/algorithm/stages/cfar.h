@@ -33,6 +33,7 @@ SPARSEFFT_PORTABLE double rounding_level(const Thresholds& thresholds, double st
 // The scratch has room for half of the channels.
 template <class Real, class Team>
 SPARSEFFT_STAGE void add_leakage(const Team& team,
+                                 const FrameWindow& window,
                                  const Spectrum<Real> spectrum,
                                  double lowest_background,
                                  double strongest,
@@ -41,8 +42,7 @@ SPARSEFFT_STAGE void add_leakage(const Team& team,
     // Leakage under this share of the background changes no decision.
     constexpr double negligible_share = 0.05;
 
-    const double leaking =
-        negligible_share * lowest_background / window::highest_sidelobe;
+    const double leaking = negligible_share * lowest_background / window.highest_sidelobe;
     if (strongest < leaking) {
         return;
     }
@@ -60,7 +60,7 @@ SPARSEFFT_STAGE void add_leakage(const Team& team,
     for (const Channel peak : List<std::uint32_t>{ peak_scratch, peaks }) {
         const double power = spectrum.power_at(peak);
         const std::size_t reach =
-            lesser(static_cast<std::size_t>(window::sidelobe_reach(power / leaking)),
+            lesser(static_cast<std::size_t>(window.sidelobe_reach(power / leaking)),
                    spectrum.size - 1);
         // One side at a time, since the two can meet.
         SPARSEFFT_ROLLED
@@ -69,7 +69,7 @@ SPARSEFFT_STAGE void add_leakage(const Team& team,
                 const auto distance = static_cast<Channel>(side < 0 ? step + 1 : step);
                 spectrum.background[wrapped(peak + side * distance, spectrum.size)] +=
                     static_cast<Real>(
-                        power * window::sidelobe_bound(static_cast<double>(distance)));
+                        power * window.sidelobe_bound(static_cast<double>(distance)));
             });
         }
     }
@@ -119,6 +119,22 @@ is_prominent(double power, const Real* values, std::size_t size, Channel channel
     };
     return median_is_lower(channel - gate::prominence_channels) &&
            median_is_lower(channel + 1);
+}
+
+// The sum of the channels that stands_on_floor() looks at, over the floor, in a band.
+inline constexpr double most_around_line =
+    band_contrast * 2 * (gate::prominence_channels - window::reach);
+
+// Whether the channels that the prominence gate looks at hold no band, outside a lobe at
+// `channel`. The floor is then a far more precise measure of the noise than their median.
+template <class Real>
+SPARSEFFT_STAGE bool stands_on_floor(const Spectrum<Real>& spectrum, Channel channel)
+{
+    Real total = 0;
+    for (Channel step = window::reach; step < gate::prominence_channels; ++step) {
+        total += spectrum.power_at(channel - step) + spectrum.power_at(channel + step);
+    }
+    return total < most_around_line * spectrum.floor[wrapped(channel, spectrum.size)];
 }
 
 } // namespace gr::sparsefft

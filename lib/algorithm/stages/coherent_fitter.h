@@ -203,7 +203,7 @@ private:
         }
         const LineFit fit = fit_line(d_residual, d_plan, found.chirp);
         const double limit = gate::residual_limit(
-            static_cast<double>(d_plan.frame_count),
+            d_plan.independent_frames(),
             2 * d_plan.bins_per_channel() * gate::drift_trials(fit.line.drift_bins));
         if (!fit.line.sweeps() || fit.left >= limit * (fit.left + fit.power) ||
             fit.line.amplitude.power() <= first.line.amplitude.power() ||
@@ -242,12 +242,12 @@ private:
         };
         const double below = magnitude(peak - 1);
         const double above = magnitude(peak + 1);
-        const double offset = window::offset_from_balance(
+        const double offset = d_plan.window.offset_from_balance(
             (above - below) / (below + 2 * magnitude(peak) + above));
         const double guess = static_cast<double>(peak) + clamped(offset, -0.5, 0.5);
 
         const Series<Real> values = d_residual.channel(peak);
-        double reach = guess_errors * window::offset_error *
+        double reach = guess_errors * d_plan.window.offset_error *
                        std::sqrt(noise / (power * static_cast<double>(values.size)));
         while (true) {
             const SearchResult found =

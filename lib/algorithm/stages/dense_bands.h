@@ -26,6 +26,7 @@ public:
                               const BandScratch<Real>& scratch,
                               BandRows<Team>& rows)
         : d_team(team),
+          d_window(plan.window),
           d_frames(frames),
           d_power(power),
           d_site(site),
@@ -44,15 +45,17 @@ public:
         constexpr double worth_a_look = 3.5;
 
         const auto excess = [this](Channel bin) { return excess_in(bin); };
-        Occupancy occupancy = measure_occupancy(
-            d_team, d_range, 1, excess, [this](Channel bin) { return noise_in(bin); });
+        Occupancy occupancy =
+            measure_occupancy(d_team, d_window, d_range, 1, excess, [this](Channel bin) {
+                return noise_in(bin);
+            });
         if (!(occupancy.power > 0)) {
             return;
         }
-        const double steady = window::noise_correlation(1);
+        const double steady = d_window.noise_correlation(1);
         const Phasor<double> correlation = lag_sum(1) * (1 / lag_sum(0).re);
-        const double shape = signal_shape(d_team, d_bins, excess);
-        const double surprise = window::correlation_channels * shape *
+        const double shape = signal_shape(d_team, d_window, d_bins, excess);
+        const double surprise = d_window.correlation_channels * shape *
                                 std::log((1 + steady * (steady - 2 * correlation.re)) /
                                          greater(1 - correlation.power(), 1e-9));
         if (widen_to_sweep(occupancy, correlation) || !(surprise > worth_a_look)) {
@@ -159,7 +162,7 @@ private:
         if (!(fit > least_fit)) {
             return false;
         }
-        const double sweep = greater(variance - window::lobe_variance, 0.0) / covariance;
+        const double sweep = greater(variance - d_window.lobe_variance, 0.0) / covariance;
         if (!(std::abs(sweep) < static_cast<double>(3 * d_range.width()))) {
             return false;
         }
@@ -167,7 +170,7 @@ private:
         occupancy.width = greater(occupancy.width, std::abs(sweep));
         occupancy.width_error =
             occupancy.width *
-            std::sqrt((1 / fit - 1) * window::correlation_channels *
+            std::sqrt((1 / fit - 1) * d_window.correlation_channels *
                       static_cast<double>(stride) / static_cast<double>(d_range.width()));
         occupancy.centre_error = occupancy.width_error / 4;
         return true;
@@ -179,14 +182,14 @@ private:
     }
 
     // The window's squared weight in a slot, over its mean.
-    SPARSEFFT_STAGE static double share_in(Channel slot)
+    SPARSEFFT_STAGE double share_in(Channel slot) const
     {
-        return squared(window::weight(time_of(slot), 1)) / window::noise_bandwidth;
+        return squared(d_window.weight(time_of(slot), 1)) / d_window.noise_bandwidth;
     }
 
     SPARSEFFT_LONG_STAGE void cut_in_time(const Occupancy& whole, double shape)
     {
-        // Where the window is within 35 dB of its top.
+        // Where every window is within 35 dB of its top.
         const ChannelRange seen{ slots / 6, slots - 1 - slots / 6 };
         const auto bins = static_cast<double>(d_bins.width());
         const double noise = sum_over(d_team, d_bins, [this](Channel bin) {
@@ -194,6 +197,7 @@ private:
         });
         const Channel lags = lesser(slots, d_bins.width());
         // The series of the band's power and of the noise's, each under a window.
+        constexpr FrameWindow lag_window = four_term_window();
         Phasor<double>* terms = d_scratch.lags;
         Real* ratios = d_scratch.by_frame;
         Real* gains = ratios + slots;
@@ -203,13 +207,13 @@ private:
         for (Channel lag = 0; lag < lags; ++lag) {
             const auto order = static_cast<double>(lag);
             const double taper = (lag == 0 ? 1 : 2) *
-                                 window::weight(0.5 + order / (2 * slots), 1) /
-                                 window::weight(0.5, 1);
+                                 lag_window.weight(0.5 + order / (2 * slots), 1) /
+                                 lag_window.weight(0.5, 1);
             const Phasor<double> term = lag_sum(lag) * taper;
             lead(d_team, [&] {
                 terms[lag] = term;
                 noise_terms[lag] = static_cast<Real>(
-                    taper * window::noise_correlation(lag) * (1 - order / bins));
+                    taper * d_window.noise_correlation(lag) * (1 - order / bins));
             });
         }
         // Cutting the bins off spreads those at the ends over all times, and so does
@@ -246,7 +250,7 @@ private:
             levels[slot] = static_cast<Real>(level);
         });
 
-        const double per_slot = window::correlation_channels / slots;
+        const double per_slot = d_window.correlation_channels / slots;
         Stretches search(
             d_team,
             seen,
@@ -273,8 +277,9 @@ private:
                 d_team, on, [=](Channel slot) -> double { return levels[slot]; });
             on = at_half_level(on, seen, ratios);
             Occupancy occupancy = whole;
-            occupancy.power *= clamped(energy / total, 0.0, 1.0) * slots /
-                               sum_over(d_team, on, share_in);
+            occupancy.power *=
+                clamped(energy / total, 0.0, 1.0) * slots /
+                sum_over(d_team, on, [this](Channel slot) { return share_in(slot); });
             const double slot_length = d_length / slots;
             d_rows.add(occupancy,
                        { slot_length * static_cast<double>(on.first),
@@ -305,6 +310,7 @@ private:
     }
 
     const Team& d_team;
+    const FrameWindow& d_window;
     const Frames<Real>& d_frames;
     const Real* d_power;
     const BandSite<Real>& d_site;

@@ -28,6 +28,8 @@ public:
                                 GroupPlace place,
                                 const FitScratch<Real>& scratch)
         : d_team(team),
+          d_window(plan.window),
+          d_least_squares(thresholds.least_squares),
           d_active_level(thresholds.active),
           d_seeks_drift(plan.max_drift_bins > 0),
           d_frames(frames),
@@ -108,8 +110,6 @@ private:
     // Within this, one line's lobe touches the bins that another is estimated from.
     static constexpr double coupled_bins = window::reach + 2;
     static constexpr int block_bins = 16;
-    // Of the drift that the lobe's shape shows, at a bin's SNR of 1.
-    static constexpr double drift_error = 11;
 
     SPARSEFFT_STAGE Phasor<Real>& residual(Channel bin) const
     {
@@ -139,8 +139,14 @@ private:
                                              d_spectrum.power_at(bin + 4 * side)) <
                    power;
         };
-        return (has_foot(-1) && has_foot(1)) ||
-               is_prominent(power, d_spectrum.power, d_spectrum.size, bin);
+        return (has_foot(-1) && has_foot(1)) || stands_clear(power, bin);
+    }
+
+    // Of its surroundings, if those are more than the floor.
+    SPARSEFFT_STAGE bool stands_clear(double power, Channel bin) const
+    {
+        return is_prominent(power, d_spectrum.power, d_spectrum.size, bin) ||
+               stands_on_floor(d_spectrum, bin);
     }
 
     // False if is_candidate() is, for every bin of a block. Within a wide signal that
@@ -162,7 +168,14 @@ private:
                                       lesser(power[bin + 3], power[bin + 4]));
             with_feet |= static_cast<int>(foot < level(bin));
         }
-        if (with_feet != 0) {
+        // These bins count in stands_on_floor() for the whole block.
+        Real shared = 0;
+        for (int bin = block_bins - reach; bin <= -window::reach; ++bin) {
+            shared += power[bin];
+        }
+        const Real* floor = d_spectrum.floor + start;
+        if (with_feet != 0 ||
+            shared < most_around_line * greater(floor[0], floor[block_bins - 1])) {
             return true;
         }
         Real highest = 0;
@@ -236,16 +249,16 @@ private:
         const double balance =
             total.power() > 0 ? (difference * total.conjugate()).re / total.power() : 0;
         line.position = d_place.confined(static_cast<double>(home) +
-                                         window::offset_from_balance(balance));
+                                         d_window.offset_from_balance(balance));
 
-        const window::Lobe lobe = window::lobe(line.position);
+        const window::Lobe lobe = d_window.lobe(line.position);
         line.amplitude = value(lobe.home) * (1 / lobe.gain(0));
         add(lobe, line.amplitude * -1);
     }
 
     SPARSEFFT_STAGE void restore(const Line& line)
     {
-        add(window::lobe(line.position), line.amplitude);
+        add(d_window.lobe(line.position), line.amplitude);
     }
 
     SPARSEFFT_STAGE void add(const window::Lobe& lobe, Phasor<double> amplitude)
@@ -336,9 +349,6 @@ private:
     // With its best position, its errors, and the phase at the chunk's first sample.
     SPARSEFFT_HOT_STAGE Line finished(std::size_t index) const
     {
-        // At a bin's SNR of 1.
-        constexpr double least_squares_error = 0.42;
-
         Line line = d_fits[index].line;
         const Channel home = nearest_channel(line.position);
         const double power = line.amplitude.power();
@@ -349,18 +359,19 @@ private:
         const bool is_alone = is_clean && !has_neighbour(index, 2 * window::reach);
         if (is_alone) {
             const Phasor<double> inverse = line.amplitude.conjugate() * (1 / power);
-            line.position = least_squares_position(line.position, [&](Channel bin) {
-                return (residual(bin).template as<double>() * inverse).re *
-                       window::channel_sign(bin);
+            line.position = d_least_squares.refined(line.position, [&](int step) {
+                return (residual(home + step).template as<double>() * inverse).re *
+                       window::channel_sign(home + step);
             });
         }
         const double error = std::sqrt((is_clean ? background : misfit) / power);
-        line.position_error_bins = static_cast<float>(
-            error * (is_alone ? least_squares_error : window::offset_error));
-        line.drift_error_bins = static_cast<float>(error * drift_error);
+        line.position_error_bins =
+            static_cast<float>(error * (is_alone ? LobeLeastSquares::standard_error
+                                                 : d_window.offset_error));
+        line.drift_error_bins = static_cast<float>(error * d_window.drift_error);
         if (misfit > background) {
-            line.modulation =
-                take_dense_modulation(d_spectrum, d_place.with_margins(), home, power);
+            line.modulation = take_dense_modulation(
+                d_window, d_spectrum, d_place.with_margins(), home, power);
         }
         line.amplitude = line.amplitude * phasor<double>(-line.position / 2);
         return line;
@@ -378,8 +389,7 @@ private:
         return power > d_active_level * background && !is_crowded(index) &&
                gate::fits_lobe(
                    power, misfit, background, has_neighbour(index, overlapping_bins)) &&
-               is_prominent(power, d_spectrum.power, d_spectrum.size, home) &&
-               !is_sideband(index) &&
+               stands_clear(power, home) && !is_sideband(index) &&
                !(d_seeks_drift && misfit > background && sweeps(index));
     }
 
@@ -416,8 +426,8 @@ private:
     {
         constexpr double least_share = 0.75;
         const Line& line = d_fits[index].line;
-        const window::Lobe lobe = window::lobe(line.position);
-        const ChirpedWindow one_bin({ 0, 1 }, 1);
+        const window::Lobe lobe = d_window.lobe(line.position);
+        const ChirpedWindow one_bin(d_window, { 0, 1 }, 1);
         // The amplitude has taken up the home bin's part.
         const double taken_up = one_bin.gain(lobe, 0).im / lobe.gain(0);
         double projection = 0;
@@ -437,7 +447,7 @@ private:
         const double drift_bins = projection / (norm * power);
         return std::abs(drift_bins) >= 1 &&
                squared(drift_bins) * norm * power > least_share * left &&
-               squared(drift_bins / drift_error) * power >
+               squared(drift_bins / d_window.drift_error) * power >
                    gate::drift_chi_squared * d_spectrum.background_at(lobe.home);
     }
 
@@ -458,6 +468,8 @@ private:
     }
 
     const Team& d_team;
+    const FrameWindow& d_window;
+    const LobeLeastSquares& d_least_squares;
     double d_active_level;
     bool d_seeks_drift;
     const Frames<Real>& d_frames;

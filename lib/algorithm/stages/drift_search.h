@@ -189,9 +189,9 @@ private:
         const double ripple =
             (sums[squares] - squared(sums[by_gain]) / sums[gain_squares]) /
             (frame_count * mean * mean);
-        const double noise_share = window::noise_bandwidth * background / mean;
+        const double noise_share = d_plan.window.noise_bandwidth * background / mean;
         const double noise_ripple =
-            window::correlation_channels * noise_share * (1 + noise_share);
+            d_plan.window.correlation_channels * noise_share * (1 + noise_share);
         constexpr double most_ripple = 0.3;
         // Whatever ripples a frame's power moves its centroid, by this many channels.
         constexpr double centroid_error = 0.55;

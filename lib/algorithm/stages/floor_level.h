@@ -54,6 +54,7 @@ public:
                                const LevelScratch& scratch)
         : d_team(team),
           d_is_measured(measures_level(plan)),
+          d_leakage(1e-2 * plan.window.highest_sidelobe),
           d_frames(frames),
           d_power(power),
           d_scratch(scratch),
@@ -175,8 +176,6 @@ private:
     // Leaves each frame's log level in its gain. Returns whether they differ.
     SPARSEFFT_LONG_STAGE bool measure_levels() const
     {
-        // Under this share of the strongest channel, a probe sees that one's sidelobes.
-        constexpr double leakage = 1e-2 * window::highest_sidelobe;
         // The block a fifth of the way along their order lies this many standard
         // deviations from their mean, with an error of that many.
         constexpr float order_offset = 0.85F;
@@ -187,7 +186,7 @@ private:
         const auto probes = clamped<std::size_t>(
             d_frames.columns / (4 * level_blocks), 1, most_block_probes);
         choose_probes(level_blocks * probes);
-        const auto least = static_cast<Real>(leakage) *
+        const auto least = static_cast<Real>(d_leakage) *
                            fold(d_team,
                                 d_frames.columns,
                                 Real{ 0 },
@@ -304,6 +303,8 @@ private:
 
     const Team& d_team;
     bool d_is_measured;
+    // Under this share of the strongest channel, a probe sees that one's sidelobes.
+    double d_leakage;
     const Frames<Real>& d_frames;
     const Real* d_power;
     const LevelScratch& d_scratch;

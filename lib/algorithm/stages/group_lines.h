@@ -171,7 +171,7 @@ public:
                                                     gate::drift_trials(line.drift_bins));
         };
         const int sharing = count_near(line.position, 1.5 * d_bins_per_channel) - 1;
-        if (!is_coherent(left, static_cast<double>(frames) - frames_per_line * sharing)) {
+        if (!is_coherent(left, d_plan.independent_frames() - frames_per_line * sharing)) {
             return false;
         }
 
@@ -379,7 +379,8 @@ private:
                         chirp.half_sweep(d_bins_per_channel) -
                         other.line.half_sweep(d_bins_per_channel);
                     other.needs_refit =
-                        power * squared(window::gain_in(0, greater(distance, 0.0))) >
+                        power *
+                            squared(d_plan.window.gain_in(0, greater(distance, 0.0))) >
                         convergence_share * greater(d_spectrum.power_at(home),
                                                     d_spectrum.background_at(home));
                 }

@@ -36,6 +36,7 @@ public:
                                   GroupPlace place,
                                   Real* storage)
         : d_team(team),
+          d_window(plan.window),
           d_frames(frames),
           d_spectrum(spectrum),
           d_storage(storage),
@@ -76,7 +77,8 @@ public:
         load_around(chirp, 0);
         const Series<Real> values = d_team.baseband();
         const Series<Real> model = chirp_tone(chirp);
-        const Parabola gain = ChirpedWindow(chirp, d_bins_per_channel).home_gain();
+        const Parabola gain =
+            ChirpedWindow(d_window, chirp, d_bins_per_channel).home_gain();
         for_each(d_team, d_frames.count, [&](std::size_t frame) {
             const double position =
                 chirp.position_at(d_frames.times[frame], d_bins_per_channel);
@@ -116,7 +118,7 @@ public:
                      correlation.power };
         }
         const Channel home = nearest_channel(line.position);
-        return { line.amplitude.power() * squared(window::gain_in(home, line.position)),
+        return { line.amplitude.power() * squared(d_window.gain_in(home, line.position)),
                  d_spectrum.power_at(home) };
     }
 
@@ -232,7 +234,7 @@ private:
     {
         const ChannelRange range = load_around(line, window::reach);
         const Series<Real> tone = chirp_tone(line);
-        const ChirpedWindow chirped(line, d_bins_per_channel);
+        const ChirpedWindow chirped(d_window, line, d_bins_per_channel);
         for_each(d_team, d_frames.count, [&](std::size_t frame) {
             for_each_lobe_value(
                 chirped,
@@ -256,7 +258,7 @@ private:
         // A weak line has nothing to take from the ends of its lobe.
         constexpr double unnoticed_share = 3e-3;
 
-        const window::Lobe lobe = window::lobe(line.position);
+        const window::Lobe lobe = d_window.lobe(line.position);
         const Series<Real> tone = oscillator_at(line.position);
         SPARSEFFT_ROLLED
         for (int step = -window::reach; step <= window::reach; ++step) {
@@ -274,6 +276,7 @@ private:
     }
 
     const Team& d_team;
+    const FrameWindow& d_window;
     const Frames<Real>& d_frames;
     const Spectrum<Real>& d_spectrum;
     Real* d_storage;

@@ -78,7 +78,7 @@ SPARSEFFT_HOT_STAGE LineFit fit_steady(GroupResidual<Real, Team>& residual,
             squared(step * step * step) * sums.zeroth.power() < lost_in_noise * noise;
     }
     drift_step = PhaseTrend(sums).drift_step(residual.frames().weights->times);
-    const double gain = window::gain_in(home, position) * window::channel_sign(home);
+    const double gain = plan.window.gain_in(home, position) * window::channel_sign(home);
     const double power = sums.zeroth.power() / squared(frames);
     return { { { position, 0 }, sums.zeroth * (1 / (gain * frames)) },
              power,

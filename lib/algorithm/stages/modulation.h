@@ -43,7 +43,7 @@ SPARSEFFT_LONG_STAGE double take_modulation(const Team& team,
     const auto most_in = [&](Channel channel) {
         const double distance =
             std::abs(static_cast<double>(channel) - line.position) - half_sweep - leeway;
-        return top * squared(window::gain_in(0, greater(distance, 0.0)));
+        return top * squared(plan.window.gain_in(0, greater(distance, 0.0)));
     };
     const ChannelRange passed{ nearest_channel(line.position - half_sweep),
                                nearest_channel(line.position + half_sweep) };
@@ -71,7 +71,8 @@ SPARSEFFT_LONG_STAGE double take_modulation(const Team& team,
 // In a dense plan, the residual is a hump that ends within some bins of the line. For one
 // member. `power` is the line's squared amplitude.
 template <class Real>
-SPARSEFFT_LONG_STAGE double take_dense_modulation(const Spectrum<Real>& spectrum,
+SPARSEFFT_LONG_STAGE double take_dense_modulation(const FrameWindow& window,
+                                                  const Spectrum<Real>& spectrum,
                                                   ChannelRange bounds,
                                                   Channel home,
                                                   double power)
@@ -104,7 +105,7 @@ SPARSEFFT_LONG_STAGE double take_dense_modulation(const Spectrum<Real>& spectrum
         const std::size_t index = wrapped(bin, spectrum.size);
         spectrum.power[index] = lesser(spectrum.power[index], spectrum.background[index]);
     }
-    return excess / (window::noise_bandwidth * power);
+    return excess / (window.noise_bandwidth * power);
 }
 
 } // namespace gr::sparsefft

@@ -53,6 +53,7 @@ public:
           d_scores(cell_scores),
           d_bursts(bursts),
           d_frame_count(plan.frame_count),
+          d_correlation_channels(plan.window.correlation_channels),
           d_strong_level(ChannelScorer<Real>(thresholds).strong_level),
           d_band_score(thresholds.band_score),
           d_cell_channels(static_cast<Channel>(cell_channels(plan))),
@@ -212,7 +213,7 @@ private:
         // A flank is a noisier measure than the floor, so it counts only if it clearly
         // says otherwise, and then with its error on top.
         const double error =
-            std::sqrt(window::correlation_channels /
+            std::sqrt(d_correlation_channels /
                       (static_cast<double>(frames) * static_cast<double>(width)));
         const double floor = lesser(d_spectrum.background_at(range.first),
                                     d_spectrum.background_at(range.last));
@@ -258,6 +259,7 @@ private:
     const Real* d_scores;
     const Real* d_bursts;
     std::size_t d_frame_count;
+    double d_correlation_channels;
     double d_strong_level;
     double d_band_score;
     Channel d_cell_channels;

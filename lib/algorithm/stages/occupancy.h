@@ -3,6 +3,7 @@
 
 #include "algorithm/line.h"
 #include "algorithm/stages/cusum.h"
+#include "algorithm/window.h"
 
 #include <cmath>
 
@@ -28,15 +29,17 @@ inline constexpr double width_per_deviation = 4;
 
 // How many independent values make up a signal's power in one frame. At least 1.
 template <class Team, class Excess>
-SPARSEFFT_LONG_STAGE double
-signal_shape(const Team& team, ChannelRange range, Excess excess)
+SPARSEFFT_LONG_STAGE double signal_shape(const Team& team,
+                                         const FrameWindow& window,
+                                         ChannelRange range,
+                                         Excess excess)
 {
     const Sums<2> sums = sum_over(team, range, [&](Channel channel) {
         const double value = excess(channel);
         return Sums<2>{ value, value * value };
     });
     return sums[0] > 0
-               ? greater(1.0, squared(sums[0]) / (sums[1] * window::correlation_channels))
+               ? greater(1.0, squared(sums[0]) / (sums[1] * window.correlation_channels))
                : 1;
 }
 
@@ -44,12 +47,14 @@ signal_shape(const Team& team, ChannelRange range, Excess excess)
 // are quantiles of its power. A narrow one shows mostly the window, so its centroid and
 // its variance say more. Each counts by the window's share of the whole variance.
 template <class Team, class Excess, class Noise>
-SPARSEFFT_LONG_STAGE Occupancy measure_occupancy(
-    const Team& team, ChannelRange range, double frames, Excess excess, Noise noise)
+SPARSEFFT_LONG_STAGE Occupancy measure_occupancy(const Team& team,
+                                                 const FrameWindow& window,
+                                                 ChannelRange range,
+                                                 double frames,
+                                                 Excess excess,
+                                                 Noise noise)
 {
     constexpr double edge_share = 0.005;
-    // What those quantiles give for a line.
-    constexpr double window_width = 4.35;
 
     const double middle = static_cast<double>(range.first + range.last) / 2;
     // Noise would put a weak signal's edges anywhere, so only its core counts for them.
@@ -69,9 +74,9 @@ SPARSEFFT_LONG_STAGE Occupancy measure_occupancy(
     const auto span = static_cast<double>(range.width());
     const double centroid = middle + clamped(moments[1] / total, -span / 2, span / 2);
     const double variance = clamped(moments[2] / total - squared(centroid - middle),
-                                    window::lobe_variance,
-                                    greater(window::lobe_variance, span * span / 4));
-    const double window_share = window::lobe_variance / variance;
+                                    window.lobe_variance,
+                                    greater(window.lobe_variance, span * span / 4));
+    const double window_share = window.lobe_variance / variance;
 
     const double outside = edge_share * moments[3];
     const auto steps_in = [&](Channel edge, Channel side) {
@@ -89,7 +94,7 @@ SPARSEFFT_LONG_STAGE Occupancy measure_occupancy(
     const double high_steps = steps_in(range.last, -1);
     const double between = greater(0.0, span - low_steps - high_steps);
     const double edge_width =
-        std::sqrt(greater(0.0, squared(between) - squared(window_width)));
+        std::sqrt(greater(0.0, squared(between) - squared(window.line_width)));
     const double edge_centre = middle + (low_steps - high_steps) / 2;
 
     // By propagation. A narrow signal's own fluctuation moves all its channels alike.
@@ -98,7 +103,7 @@ SPARSEFFT_LONG_STAGE Occupancy measure_occupancy(
     const Channel stride = 1 + range.width() / 128;
     const double to_share = 1 / total;
     const double per_channel =
-        static_cast<double>(stride) * window::correlation_channels / frames;
+        static_cast<double>(stride) * window.correlation_channels / frames;
     const double per_edge_channel = static_cast<double>(stride) / (4 * edge_reach);
     const Sums<4> errors =
         sum_over(team, { 0, (range.width() - 1) / stride }, [&](Channel step) {
@@ -122,8 +127,8 @@ SPARSEFFT_LONG_STAGE Occupancy measure_occupancy(
         span / 4);
 
     Occupancy result{};
-    result.power = total / window::noise_bandwidth;
-    result.variance = variance - window::lobe_variance;
+    result.power = total / window.noise_bandwidth;
+    result.variance = variance - window.lobe_variance;
     result.variance_error = std::sqrt(errors[1]);
     const double moment_width = width_per_deviation * std::sqrt(result.variance);
     const double moment_error =

@@ -84,7 +84,7 @@ private:
             d_noise_shape =
                 greater(1.0,
                         static_cast<double>(d_cells.sum_over_channels(range, frames)) /
-                            window::correlation_channels);
+                            d_plan.window.correlation_channels);
             d_summed_range = range;
             d_summed_frames = frames;
         }
@@ -127,7 +127,8 @@ private:
             d_team,
             frames,
             Shapes{ d_noise_shape,
-                    lesser(d_noise_shape, signal_shape(d_team, range, excess())) },
+                    lesser(d_noise_shape,
+                           signal_shape(d_team, d_plan.window, range, excess())) },
             [this](Channel frame) { return d_cells.ratio_in(frame); },
             [this, usual_weight](Channel frame) {
                 return lesser(weight_of(frame) / usual_weight, 1.0);
@@ -169,7 +170,7 @@ private:
     SPARSEFFT_STAGE auto in_frequency(FrameRange frames) const
     {
         const double shape =
-            static_cast<double>(frames.width()) / window::correlation_channels;
+            static_cast<double>(frames.width()) / d_plan.window.correlation_channels;
         return Stretches(
             d_team,
             frames == d_chunk ? d_site.range : d_site.window,
@@ -313,6 +314,7 @@ private:
         d_cells.average_over_frames(range, frames, d_mean_power);
         Occupancy occupancy = measure_occupancy(
             d_team,
+            d_plan.window,
             range,
             static_cast<double>(frames.width()),
             excess(),

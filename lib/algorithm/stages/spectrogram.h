@@ -46,8 +46,8 @@ SPARSEFFT_HOT_STAGE void subtract_from_frames(const Team& team,
                                               const Line line)
 {
     const double bins_per_channel = plan.bins_per_channel();
-    const ChirpedWindow chirped(line, bins_per_channel);
-    const window::Lobe steady = window::lobe(line.position);
+    const ChirpedWindow chirped(plan.window, line, bins_per_channel);
+    const window::Lobe steady = plan.window.lobe(line.position);
     for_each(team, frames.count, [&](std::size_t frame) {
         const double time = frames.times[frame];
         const Phasor<double> value =

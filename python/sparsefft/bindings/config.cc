@@ -183,7 +183,8 @@ void bind_config(py::module_& module)
         .option("algorithm", &SparseFFTConfig::algorithm)
         .option("min_snr_db", &SparseFFTConfig::min_snr_db)
         .option("min_burst", &SparseFFTConfig::min_burst)
-        .option("max_drift_bins", &SparseFFTConfig::max_drift_bins);
+        .option("max_drift_bins", &SparseFFTConfig::max_drift_bins)
+        .option("dynamic_range_db", &SparseFFTConfig::dynamic_range_db);
     GroupBinder<GpuConfig>(whole, gpu, member_of<&Whole::gpu>)
         .option("backend", &GpuConfig::backend)
         .option("enable_double_precision", &GpuConfig::enable_double_precision)

@@ -10,6 +10,7 @@
 
 #include <pybind11/numpy.h>
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 
@@ -150,6 +151,32 @@ py::array converted_instead(const py::object& input)
         }
     }
     throw;
+}
+
+// Returns whether it had cause to.
+bool warn_of_range(const SparseFFTResult& result)
+{
+    const std::optional<std::string> text = dynamic_range_warning(result);
+    if (text && PyErr_WarnEx(PyExc_UserWarning, text->c_str(), 1) != 0) {
+        throw py::error_already_set();
+    }
+    return text.has_value();
+}
+
+bool warn_of_range(const ChunkReport& report) { return warn_of_range(report.result); }
+
+template <class Item>
+bool warn_of_range(const std::vector<Item>& items)
+{
+    return std::any_of(
+        items.begin(), items.end(), [](const Item& item) { return warn_of_range(item); });
+}
+
+template <class Results>
+Results with_warning(Results results)
+{
+    warn_of_range(results);
+    return results;
 }
 
 // Samples are read where they lie, if they can be.
@@ -329,15 +356,21 @@ void bind_engine(py::module_& module)
             py::arg("fft_size"),
             py::arg("dtype") = "complex64",
             "The plan for signals of this length, without running it.")
-        .def("sparse_fft",
-             transform<OneSignal>,
-             py::arg("x"),
-             "The lines and bands of a 1-D array, or of any object with __dlpack__.")
-        .def("sparse_fft_batch",
-             transform<Rows>,
-             py::arg("rows"),
-             "A result for each row of a 2-D array, from all selected devices, or from "
-             "the GPU that holds it.");
+        .def(
+            "sparse_fft",
+            [](Engine& self, const py::object& x) {
+                return with_warning(transform<OneSignal>(self, x));
+            },
+            py::arg("x"),
+            "The lines and bands of a 1-D array, or of any object with __dlpack__.")
+        .def(
+            "sparse_fft_batch",
+            [](Engine& self, const py::object& rows) {
+                return with_warning(transform<Rows>(self, rows));
+            },
+            py::arg("rows"),
+            "A result for each row of a 2-D array, from all selected devices, or from "
+            "the GPU that holds it.");
     bind_device_getters(engine);
 
     py::class_<BlockingStream>(
@@ -353,19 +386,29 @@ void bind_engine(py::module_& module)
              py::arg("dtype") = "complex64")
         .def("plan", &BlockingStream::plan)
         .def("stats", &BlockingStream::stats)
-        .def("feed",
-             &BlockingStream::feed,
-             py::arg("samples"),
-             "Takes samples, and returns the reports that are ready, in order.")
-        .def("feed_from",
-             &BlockingStream::feed_from,
-             py::arg("file"),
-             py::arg("first"),
-             py::arg("count"),
-             "The same for a file's samples, of which only the plan's frames are read.")
-        .def("finish",
-             &BlockingStream::finish,
-             "Returns the remaining reports. Further samples start a new chunk.");
+        .def(
+            "feed",
+            [](BlockingStream& self, const py::object& samples) {
+                return with_warning(self.feed(samples));
+            },
+            py::arg("samples"),
+            "Takes samples, and returns the reports that are ready, in order.")
+        .def(
+            "feed_from",
+            [](BlockingStream& self,
+               SampleFile& file,
+               std::size_t first,
+               std::size_t count) {
+                return with_warning(self.feed_from(file, first, count));
+            },
+            py::arg("file"),
+            py::arg("first"),
+            py::arg("count"),
+            "The same for a file's samples, of which only the plan's frames are read.")
+        .def(
+            "finish",
+            [](BlockingStream& self) { return with_warning(self.finish()); },
+            "Returns the remaining reports. Further samples start a new chunk.");
 }
 
 } // namespace gr::sparsefft::python

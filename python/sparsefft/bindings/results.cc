@@ -71,7 +71,9 @@ py::tuple pickled(const SparseFFTResult& result)
                           band_rows(result),
                           static_cast<int>(result.algorithm),
                           result.frame_size,
-                          array_of(&SparseFFTResult::detections)(result));
+                          array_of(&SparseFFTResult::detections)(result),
+                          result.dynamic_range_db,
+                          result.exceeds_dynamic_range);
 }
 
 SparseFFTResult unpickled(const py::tuple& state)
@@ -87,6 +89,10 @@ SparseFFTResult unpickled(const py::tuple& state)
     if (state.size() > 4) {
         const auto rows = state[4].cast<py::array_t<Detection, py::array::c_style>>();
         result.detections.assign(rows.data(), rows.data() + rows.size());
+    }
+    if (state.size() > 6) {
+        result.dynamic_range_db = state[5].cast<double>();
+        result.exceeds_dynamic_range = state[6].cast<bool>();
     }
     return result;
 }
@@ -142,6 +148,16 @@ void bind_result(py::module_& module)
             "min_snr_db", &Result::min_snr_db, "The weakest line that the plan finds.")
         .def_readonly(
             "min_burst", &Result::min_burst, "The shortest burst that it is sure to see.")
+        .def_readonly("dynamic_range_db",
+                      &Result::dynamic_range_db,
+                      "What the plan's window reaches.")
+        .def_readonly("exceeds_dynamic_range",
+                      &Result::exceeds_dynamic_range,
+                      "Whether a signal stood further than that over the noise.")
+        .def_property_readonly(
+            "dynamic_range_warning",
+            &dynamic_range_warning,
+            "What to tell the user, if a higher dynamic_range_db would help, or None.")
         .def_readonly("computation_time", &Result::computation_time, "Seconds.")
         .def(
             "to_pandas",
@@ -186,11 +202,13 @@ void bind_results(py::module_& module)
         .def_readonly("frame_count", &PlanSummary::frame_count)
         .def_readonly("min_snr_db", &PlanSummary::min_snr_db)
         .def_readonly("min_burst", &PlanSummary::min_burst)
+        .def_readonly("dynamic_range_db", &PlanSummary::dynamic_range_db)
         .def(pickle_fields(&PlanSummary::algorithm,
                            &PlanSummary::frame_size,
                            &PlanSummary::frame_count,
                            &PlanSummary::min_snr_db,
-                           &PlanSummary::min_burst))
+                           &PlanSummary::min_burst,
+                           &PlanSummary::dynamic_range_db))
         .def("__repr__",
              formatted(
                  "<PlanSummary: {0.algorithm}, {0.frame_count} x {0.frame_size} samples, "

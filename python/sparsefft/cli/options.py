@@ -16,6 +16,7 @@ _MEANINGS = {
     "min_snr_db": "the weakest line to find, in dB over the total noise power",
     "min_burst": "the shortest burst that must be seen, in samples; 0: the whole chunk",
     "max_drift_bins": "how far a line may move during a chunk, in bins; 0: lines are steady",
+    "dynamic_range_db": "how far a signal may stand over the noise; less finds weaker lines",
     "chunk_overlap": "samples that consecutive chunks share",
     "algorithm": "how the chunks are solved",
     "backend": "the kind of device to use; auto: cores and GPUs, by their measured speed",

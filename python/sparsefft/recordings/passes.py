@@ -114,7 +114,7 @@ class Pass(ABC):
         self._engines: dict[int, MultiGPUSparseFFT] = {}
         self._reported_until = 0
         self._was_finite = True
-        self._has_told_of_nan = False
+        self._has_told_of_nan = self._has_told_of_range = False
 
     @abstractmethod
     def begin(self, part: Part, fft_size: int, skippable: int | None) -> None:
@@ -152,6 +152,9 @@ class Pass(ABC):
                     "it gets no lines, and nor do any like it that directly follow"
                 )
             self._was_finite = report.finite
+            if not self._has_told_of_range and (text := report.result.dynamic_range_warning):
+                self._has_told_of_range = True
+                self._warn(text.replace("dynamic_range_db", "`dynamic_range_db`"))
             self.coverage.add_report(report, self._size)
             self._reported_until = report.start + self._size
 

@@ -11,6 +11,8 @@ namespace gr::sparsefft {
 inline constexpr std::int64_t min_fft_size = 16;
 inline constexpr std::int64_t max_fft_size = std::int64_t{ 1 } << 28;
 inline constexpr std::int64_t max_sparsity = 65536;
+//! What the heaviest window reaches.
+inline constexpr double max_dynamic_range_db = 90;
 
 //! `automatic` is called "auto" everywhere but in C++, where that is a keyword.
 enum class Algorithm { automatic, sublinear, pruned, dense };
@@ -38,6 +40,9 @@ struct SparseFFTConfig {
     std::int64_t min_burst = 0;
     //! How far a line may move during a chunk, in bins. 0: lines are steady.
     double max_drift_bins = 2048;
+    //! How far a signal may stand over the noise in its channel without hiding a weak
+    //! neighbour. Less allows a lighter window, which finds weaker lines.
+    double dynamic_range_db = max_dynamic_range_db;
 };
 
 //! How a GPU's memory is used. Sizes are in MiB, for each GPU.

@@ -7,6 +7,8 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace gr::sparsefft {
@@ -90,7 +92,15 @@ struct SparseFFTResult {
 
     //! One for each signal, strongest first.
     std::vector<Detection> detections;
+
+    //! What the plan's window reaches.
+    double dynamic_range_db = max_dynamic_range_db;
+    //! A signal stood further than that over the noise, and may hide weak neighbours.
+    bool exceeds_dynamic_range = false;
 };
+
+//! What to tell the user, if a signal exceeded a `dynamic_range_db` that can be raised.
+std::optional<std::string> dynamic_range_warning(const SparseFFTResult& result);
 
 //! The result for one chunk of a stream.
 struct ChunkReport {
@@ -109,6 +119,7 @@ struct PlanSummary {
     std::size_t frame_count = 0;
     double min_snr_db = 0;
     std::size_t min_burst = 0;
+    double dynamic_range_db = max_dynamic_range_db;
 };
 
 } // namespace gr::sparsefft
