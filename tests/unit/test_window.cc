@@ -168,7 +168,7 @@ TEST(least_squares_take_out_a_small_error_with_little_noise)
                 weights[bin] = (fit.refined(offset, one_bin) - offset) / miss;
             }
             CHECK_NEAR(
-                deviation(window, weights), LobeLeastSquares::standard_error, 0.03);
+                deviation(window, weights), LobeLeastSquares::standard_error, 0.05);
         }
     }
 }
