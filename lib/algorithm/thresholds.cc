@@ -141,7 +141,7 @@ double line_sensitivity_db(const Plan& plan)
     return stream_snr_db(plan, std::max(snr, coherent_snr / plan.independent_frames()));
 }
 
-double burst_sensitivity_db(const Plan& plan)
+double prominent_sensitivity_db(const Plan& plan)
 {
     // The medians' scatter raises the prominence gate by a seventh.
     const double level = std::max(thresholds_for(plan).burst, gate::prominence * 8 / 7);

@@ -64,9 +64,10 @@ struct Thresholds {
 
 Thresholds thresholds_for(const Plan& plan);
 
-// The weakest line that 99 chunks in 100 show, and the same for a burst one `min_burst`
-// long, as its power over the total noise power.
+// The weakest line that 99 chunks in 100 show, as its power over the total noise power.
 double line_sensitivity_db(const Plan& plan);
-double burst_sensitivity_db(const Plan& plan);
+// The same for one frame that must pass the prominence gate too: a burst that is one
+// `min_burst` long, or a dense plan's line among other signals.
+double prominent_sensitivity_db(const Plan& plan);
 
 } // namespace gr::sparsefft

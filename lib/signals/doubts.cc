@@ -40,14 +40,6 @@ bool share_a_range(const Glimpse& one,
         });
 }
 
-// What lasts the whole look has no time error, and no edge that could show this.
-bool switch_together(const Glimpse& one, const Glimpse& other)
-{
-    const double error = std::min(one.time_error, other.time_error);
-    return std::abs(one.start - other.start) < error &&
-           std::abs(one.end - other.end) < error;
-}
-
 bool are_near(const Glimpse& whole, const Glimpse& part, const std::vector<Band>& ranges)
 {
     // A band's edges are known to a channel. A sidelobe is no wider than its signal.
@@ -58,8 +50,7 @@ bool are_near(const Glimpse& whole, const Glimpse& part, const std::vector<Band>
                              : part.resolution;
     const double gap_hz = -box::shared_hz(whole, part);
     return gap_hz < reach ||
-           ((gap_hz < whole.bandwidth / 4 || switch_together(whole, part)) &&
-            share_a_range(whole, part, ranges));
+           (gap_hz < whole.bandwidth / 4 && share_a_range(whole, part, ranges));
 }
 
 // A click is smeared over the frame that holds it. A transform of the whole look joins

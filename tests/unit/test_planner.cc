@@ -39,6 +39,18 @@ TEST(a_short_chunk_falls_to_the_next_algorithm_down)
     CHECK(plan_for({}, 4096).algorithm == Algorithm::dense);
 }
 
+TEST(the_last_decibels_cost_the_drift_only_where_something_was_given_up)
+{
+    const auto at = [](double max_drift_bins, double dynamic_range_db) {
+        return plan_for(
+            { 10, Algorithm::automatic, -100, 0, max_drift_bins, dynamic_range_db },
+            1U << 16U);
+    };
+    CHECK(at(2048, 90).algorithm == Algorithm::pruned);
+    CHECK(at(0, 90).min_snr_db < at(2048, 90).min_snr_db - 1);
+    CHECK(at(2048, 45).min_snr_db < at(0, 90).min_snr_db);
+}
+
 TEST(frames_grow_with_sparsity)
 {
     CHECK(plan_for({ 1000 }, 1U << 22U).frame_size >
