@@ -70,12 +70,12 @@ void SplitCopier<Real>::send_search() const
     copy(Way::up, d_host.lines, d_chunk.memory.lines, d_search.line_count);
 
     Progress progress{};
-    progress.strongest = d_search.strongest;
     progress.line_count = static_cast<unsigned>(d_search.line_count);
     progress.is_searching = true;
     copy(Way::up, &progress, d_chunk.progress, 1);
     Download answer{};
     answer.is_finite = 1;
+    answer.strongest = d_search.strongest;
     answer.floor = d_search.floor;
     copy(Way::up, &answer, d_chunk.download, 1);
 }
@@ -103,7 +103,7 @@ bool SplitCopier<Real>::fetch_search() const
     }
     copy(Way::down, d_host.groups, d_chunk.memory.groups, progress.group_count);
     copy(Way::down, &d_search.floor, &d_chunk.download->floor, 1);
-    d_search.strongest = progress.strongest;
+    copy(Way::down, &d_search.strongest, &d_chunk.download->strongest, 1);
     d_search.group_count = progress.group_count;
     d_search.line_count = 0;
     ++d_search.passes;
