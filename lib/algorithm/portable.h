@@ -10,19 +10,19 @@
 // or throws. It is always inlined, so that it takes on its caller's instruction set.
 // STAGE marks the longer functions of algorithm/stages, under the same rules. They run
 // only on a device, and the compiler decides whether to inline them. A LONG_STAGE is
-// never inlined: nvcc would copy it into every caller, and take many minutes. A HOT_STAGE
-// is one that on a CPU is vector code, with all that it calls. ROLLED keeps nvcc from
+// never inlined: nvcc would copy it into every caller, and take many minutes. A
+// VECTOR_STAGE is a long stage whose body stands in vectorised(). ROLLED keeps nvcc from
 // unrolling a loop, where that would only multiply the code.
 #ifdef __CUDACC__
 #define SPARSEFFT_PORTABLE __host__ __device__ __forceinline__
 #define SPARSEFFT_STAGE __device__ inline
 #define SPARSEFFT_LONG_STAGE __device__ __noinline__
-#define SPARSEFFT_HOT_STAGE SPARSEFFT_LONG_STAGE
+#define SPARSEFFT_VECTOR_STAGE SPARSEFFT_LONG_STAGE
 #else
 #define SPARSEFFT_PORTABLE __attribute__((always_inline)) inline
 #define SPARSEFFT_STAGE inline
 #define SPARSEFFT_LONG_STAGE __attribute__((noinline))
-#define SPARSEFFT_HOT_STAGE SPARSEFFT_VECTORISED
+#define SPARSEFFT_VECTOR_STAGE inline
 #endif
 #ifdef __CUDA_ARCH__
 #define SPARSEFFT_ROLLED _Pragma("unroll 1")

@@ -15,15 +15,6 @@
 //
 // Capture numbers by value, or each store may change them as far as the compiler knows.
 
-// The older mark, for the stages that do not yet use vectorised().
-#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && \
-    !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define SPARSEFFT_VECTORISED \
-    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
-#else
-#define SPARSEFFT_VECTORISED
-#endif
-
 // For what such code calls, which takes on the instruction set only if it is inlined.
 #define SPARSEFFT_INLINE __attribute__((always_inline)) inline
 #define SPARSEFFT_UNROLLED _Pragma("GCC unroll 16")

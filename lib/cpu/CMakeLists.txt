@@ -17,6 +17,10 @@ add_layer(cpu USES algorithm SOURCES
           solver.cc)
 target_link_libraries(sparsefft-cpu-layer PUBLIC PkgConfig::SPARSEFFT_CPU_LIBRARIES)
 target_compile_options(sparsefft-cpu-layer PRIVATE -fopenmp-simd)
+# What vector code does not inline runs as baseline code, and Clang's `flatten` inlines only one
+# level of calls. At this threshold it inlines as much of the stages as GCC does.
+target_compile_options(sparsefft-cpu-layer PRIVATE
+                       "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -inline-threshold=2500>")
 # Its sums are short. An OpenMP reduction adds its lanes up through memory, which takes
 # longer than the sum does, so the compiler is left to reorder them in registers.
 set_source_files_properties(noise_floor.cc PROPERTIES

@@ -12,35 +12,39 @@ namespace gr::sparsefft::cpu {
 namespace {
 
 template <class Real>
-SPARSEFFT_VECTORISED void
-fill_window(const FrameWindow window, Real* weights, std::size_t size)
+void fill_window(const FrameWindow window, Real* weights, std::size_t size)
 {
     // A 32-bit counter converts to a double in vector registers.
+    vectorised([=] {
 #pragma omp simd
-    for (int index = 0; index < static_cast<int>(size); ++index) {
-        weights[index] =
-            static_cast<Real>(window.weight(index, static_cast<double>(size)));
-    }
+        for (int index = 0; index < static_cast<int>(size); ++index) {
+            weights[index] =
+                static_cast<Real>(window.weight(index, static_cast<double>(size)));
+        }
+    });
 }
 
 // Not VOLK's kernel: without a profile it picks ORC's version, which is slower, and which
 // leaves the caller's thread flushing subnormal numbers to zero.
 template <class Real, class Input>
-SPARSEFFT_VECTORISED void multiply(
+void multiply(
     const Input* samples, const Real* weights, std::size_t size, bool real, Real* out)
 {
-    if (real) {
+    vectorised([=] {
+        if (real) {
+#pragma omp simd
+            for (std::size_t index = 0; index < size; ++index) {
+                out[index] = static_cast<Real>(samples[index]) * weights[index];
+            }
+            return;
+        }
 #pragma omp simd
         for (std::size_t index = 0; index < size; ++index) {
-            out[index] = static_cast<Real>(samples[index]) * weights[index];
+            out[2 * index] = static_cast<Real>(samples[2 * index]) * weights[index];
+            out[2 * index + 1] =
+                static_cast<Real>(samples[2 * index + 1]) * weights[index];
         }
-        return;
-    }
-#pragma omp simd
-    for (std::size_t index = 0; index < size; ++index) {
-        out[2 * index] = static_cast<Real>(samples[2 * index]) * weights[index];
-        out[2 * index + 1] = static_cast<Real>(samples[2 * index + 1]) * weights[index];
-    }
+    });
 }
 
 template <class Real>
@@ -57,22 +61,25 @@ void apply_window(const void* samples,
     }
 }
 
-SPARSEFFT_VECTORISED void narrow(const double* values, std::size_t count, float* out)
+void narrow(const double* values, std::size_t count, float* out)
 {
-    std::transform(values, values + count, out, [](double value) {
-        return static_cast<float>(value);
+    vectorised([=] {
+        std::transform(values, values + count, out, [](double value) {
+            return static_cast<float>(value);
+        });
     });
 }
 
 template <class Real>
-SPARSEFFT_VECTORISED void
-power_loop(const Phasor<Real>* channels, std::size_t count, Real* sums)
+void power_loop(const Phasor<Real>* channels, std::size_t count, Real* sums)
 {
-    const auto* parts = reinterpret_cast<const Real*>(channels);
+    vectorised([=] {
+        const auto* parts = reinterpret_cast<const Real*>(channels);
 #pragma omp simd
-    for (std::size_t index = 0; index < count; ++index) {
-        sums[index] += squared(parts[2 * index]) + squared(parts[2 * index + 1]);
-    }
+        for (std::size_t index = 0; index < count; ++index) {
+            sums[index] += squared(parts[2 * index]) + squared(parts[2 * index + 1]);
+        }
+    });
 }
 
 } // namespace

@@ -228,36 +228,39 @@ private:
     }
 
     // The position of the strongest line in a channel, to a small part of a bin.
-    SPARSEFFT_HOT_STAGE double search(Channel peak)
+    SPARSEFFT_VECTOR_STAGE double search(Channel peak)
     {
-        // A narrow search covers this many standard errors of the first guess, and is
-        // believed if it explains this share of the channel, which no sidelobe does.
-        constexpr double guess_errors = 4;
-        constexpr double convincing_share = 0.5;
+        return vectorised([=] {
+            // A narrow search covers this many standard errors of the first guess, and is
+            // believed if it explains this share of the channel, which no sidelobe does.
+            constexpr double guess_errors = 4;
+            constexpr double convincing_share = 0.5;
 
-        const double power = d_spectrum.power_at(peak);
-        const double noise = d_spectrum.background_at(peak);
-        const auto magnitude = [&](Channel channel) {
-            return std::sqrt(greater(d_spectrum.power_at(channel) - noise, 1e-3 * power));
-        };
-        const double below = magnitude(peak - 1);
-        const double above = magnitude(peak + 1);
-        const double offset = d_plan.window.offset_from_balance(
-            (above - below) / (below + 2 * magnitude(peak) + above));
-        const double guess = static_cast<double>(peak) + clamped(offset, -0.5, 0.5);
+            const double power = d_spectrum.power_at(peak);
+            const double noise = d_spectrum.background_at(peak);
+            const auto magnitude = [&](Channel channel) {
+                return std::sqrt(
+                    greater(d_spectrum.power_at(channel) - noise, 1e-3 * power));
+            };
+            const double below = magnitude(peak - 1);
+            const double above = magnitude(peak + 1);
+            const double offset = d_plan.window.offset_from_balance(
+                (above - below) / (below + 2 * magnitude(peak) + above));
+            const double guess = static_cast<double>(peak) + clamped(offset, -0.5, 0.5);
 
-        const Series<Real> values = d_residual.channel(peak);
-        double reach = guess_errors * d_plan.window.offset_error *
-                       std::sqrt(noise / (power * static_cast<double>(values.size)));
-        while (true) {
-            const SearchResult found =
-                search_line(d_team, d_widest_search, values, d_frames, guess, reach);
-            if (found.was_widest ||
-                (found.power > convincing_share * power && !found.may_be_alias)) {
-                return found.position;
+            const Series<Real> values = d_residual.channel(peak);
+            double reach = guess_errors * d_plan.window.offset_error *
+                           std::sqrt(noise / (power * static_cast<double>(values.size)));
+            while (true) {
+                const SearchResult found =
+                    search_line(d_team, d_widest_search, values, d_frames, guess, reach);
+                if (found.was_widest ||
+                    (found.power > convincing_share * power && !found.may_be_alias)) {
+                    return found.position;
+                }
+                reach = 1;
             }
-            reach = 1;
-        }
+        });
     }
 
     const Team& d_team;

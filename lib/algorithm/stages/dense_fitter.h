@@ -190,33 +190,38 @@ private:
         return 2 * (lower + 1) >= reach;
     }
 
-    SPARSEFFT_HOT_STAGE void add_candidates()
+    SPARSEFFT_VECTOR_STAGE void add_candidates()
     {
-        const ChannelRange range = d_place.range;
-        Channel block_end = range.first;
-        bool may_hold = true;
-        const auto is_wanted = [&](std::size_t index) {
-            const Channel bin = range.at(index);
-            if (bin >= block_end || bin < block_end - block_bins) {
-                block_end = bin + block_bins;
-                may_hold = range.width() < block_bins || may_hold_candidate(bin);
-            }
-            return may_hold && is_candidate(bin);
-        };
-        const std::size_t found = select(
-            d_team, range.count(), is_wanted, [&](std::size_t nth, std::size_t index) {
-                if (d_fits.size + nth < d_room) {
-                    d_fits[d_fits.size + nth] = {
-                        { { static_cast<double>(range.at(index)), 0 } },
-                        0,
-                        0,
-                        false,
-                        false,
-                        true
-                    };
+        vectorised([&] {
+            const ChannelRange range = d_place.range;
+            Channel block_end = range.first;
+            bool may_hold = true;
+            const auto is_wanted = [&](std::size_t index) {
+                const Channel bin = range.at(index);
+                if (bin >= block_end || bin < block_end - block_bins) {
+                    block_end = bin + block_bins;
+                    may_hold = range.width() < block_bins || may_hold_candidate(bin);
                 }
-            });
-        d_fits.size = lesser(d_fits.size + found, d_room);
+                return may_hold && is_candidate(bin);
+            };
+            const std::size_t found =
+                select(d_team,
+                       range.count(),
+                       is_wanted,
+                       [&](std::size_t nth, std::size_t index) {
+                           if (d_fits.size + nth < d_room) {
+                               d_fits[d_fits.size + nth] = {
+                                   { { static_cast<double>(range.at(index)), 0 } },
+                                   0,
+                                   0,
+                                   false,
+                                   false,
+                                   true
+                               };
+                           }
+                       });
+            d_fits.size = lesser(d_fits.size + found, d_room);
+        });
     }
 
     // Subtracts the new fits, strongest first, and puts all in order of position.
@@ -238,22 +243,26 @@ private:
         }
     }
 
-    SPARSEFFT_HOT_STAGE void estimate_and_subtract(Line& line)
+    SPARSEFFT_VECTOR_STAGE void estimate_and_subtract(Line& line)
     {
-        const auto value = [this](Channel bin) {
-            return residual(bin).template as<double>() * window::channel_sign(bin);
-        };
-        const Channel home = nearest_channel(line.position);
-        const Phasor<double> difference = value(home + 1) - value(home - 1);
-        const Phasor<double> total = value(home - 1) + value(home) * 2 + value(home + 1);
-        const double balance =
-            total.power() > 0 ? (difference * total.conjugate()).re / total.power() : 0;
-        line.position = d_place.confined(static_cast<double>(home) +
-                                         d_window.offset_from_balance(balance));
+        vectorised([&] {
+            const auto value = [this](Channel bin) {
+                return residual(bin).template as<double>() * window::channel_sign(bin);
+            };
+            const Channel home = nearest_channel(line.position);
+            const Phasor<double> difference = value(home + 1) - value(home - 1);
+            const Phasor<double> total =
+                value(home - 1) + value(home) * 2 + value(home + 1);
+            const double balance =
+                total.power() > 0 ? (difference * total.conjugate()).re / total.power()
+                                  : 0;
+            line.position = d_place.confined(static_cast<double>(home) +
+                                             d_window.offset_from_balance(balance));
 
-        const window::Lobe lobe = d_window.lobe(line.position);
-        line.amplitude = value(lobe.home) * (1 / lobe.gain(0));
-        add(lobe, line.amplitude * -1);
+            const window::Lobe lobe = d_window.lobe(line.position);
+            line.amplitude = value(lobe.home) * (1 / lobe.gain(0));
+            add(lobe, line.amplitude * -1);
+        });
     }
 
     SPARSEFFT_STAGE void restore(const Line& line)
@@ -347,50 +356,56 @@ private:
     }
 
     // With its best position, its errors, and the phase at the chunk's first sample.
-    SPARSEFFT_HOT_STAGE Line finished(std::size_t index) const
+    SPARSEFFT_VECTOR_STAGE Line finished(std::size_t index) const
     {
-        Line line = d_fits[index].line;
-        const Channel home = nearest_channel(line.position);
-        const double power = line.amplitude.power();
-        const double background = d_spectrum.background_at(home);
-        const double misfit = misfit_around(home);
-        const bool is_clean = misfit <= gate::noise_margin * background;
-        // Whitening magnifies whatever is not white noise.
-        const bool is_alone = is_clean && !has_neighbour(index, 2 * window::reach);
-        if (is_alone) {
-            const Phasor<double> inverse = line.amplitude.conjugate() * (1 / power);
-            line.position = d_least_squares.refined(line.position, [&](int step) {
-                return (residual(home + step).template as<double>() * inverse).re *
-                       window::channel_sign(home + step);
-            });
-        }
-        const double error = std::sqrt((is_clean ? background : misfit) / power);
-        line.position_error_bins =
-            static_cast<float>(error * (is_alone ? LobeLeastSquares::standard_error
-                                                 : d_window.offset_error));
-        line.drift_error_bins = static_cast<float>(error * d_window.drift_error);
-        if (misfit > background) {
-            line.modulation = take_dense_modulation(
-                d_window, d_spectrum, d_place.with_margins(), home, power);
-        }
-        line.amplitude = line.amplitude * phasor<double>(-line.position / 2);
-        return line;
+        return vectorised([=] {
+            Line line = d_fits[index].line;
+            const Channel home = nearest_channel(line.position);
+            const double power = line.amplitude.power();
+            const double background = d_spectrum.background_at(home);
+            const double misfit = misfit_around(home);
+            const bool is_clean = misfit <= gate::noise_margin * background;
+            // Whitening magnifies whatever is not white noise.
+            const bool is_alone = is_clean && !has_neighbour(index, 2 * window::reach);
+            if (is_alone) {
+                const Phasor<double> inverse = line.amplitude.conjugate() * (1 / power);
+                line.position = d_least_squares.refined(line.position, [&](int step) {
+                    return (residual(home + step).template as<double>() * inverse).re *
+                           window::channel_sign(home + step);
+                });
+            }
+            const double error = std::sqrt((is_clean ? background : misfit) / power);
+            line.position_error_bins =
+                static_cast<float>(error * (is_alone ? LobeLeastSquares::standard_error
+                                                     : d_window.offset_error));
+            line.drift_error_bins = static_cast<float>(error * d_window.drift_error);
+            if (misfit > background) {
+                line.modulation = take_dense_modulation(
+                    d_window, d_spectrum, d_place.with_margins(), home, power);
+            }
+            line.amplitude = line.amplitude * phasor<double>(-line.position / 2);
+            return line;
+        });
     }
 
-    SPARSEFFT_HOT_STAGE bool passes_gates(std::size_t index) const
+    SPARSEFFT_VECTOR_STAGE bool passes_gates(std::size_t index) const
     {
-        // Within this, two lobes run into each other.
-        constexpr double overlapping_bins = 5;
+        return vectorised([=] {
+            // Within this, two lobes run into each other.
+            constexpr double overlapping_bins = 5;
 
-        const Channel home = nearest_channel(d_fits[index].line.position);
-        const double power = d_fits[index].line.amplitude.power();
-        const double background = d_spectrum.background_at(home);
-        const double misfit = misfit_around(home);
-        return power > d_active_level * background && !is_crowded(index) &&
-               gate::fits_lobe(
-                   power, misfit, background, has_neighbour(index, overlapping_bins)) &&
-               stands_clear(power, home) && !is_sideband(index) &&
-               !(d_seeks_drift && misfit > background && sweeps(index));
+            const Channel home = nearest_channel(d_fits[index].line.position);
+            const double power = d_fits[index].line.amplitude.power();
+            const double background = d_spectrum.background_at(home);
+            const double misfit = misfit_around(home);
+            return power > d_active_level * background && !is_crowded(index) &&
+                   gate::fits_lobe(power,
+                                   misfit,
+                                   background,
+                                   has_neighbour(index, overlapping_bins)) &&
+                   stands_clear(power, home) && !is_sideband(index) &&
+                   !(d_seeks_drift && misfit > background && sweeps(index));
+        });
     }
 
     // As in GroupLines: it has a twin, or the stronger line leaves a residual.

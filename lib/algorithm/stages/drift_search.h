@@ -125,80 +125,86 @@ private:
     }
 
     // Takes the centroids of the channels up to `reach` from a guess.
-    SPARSEFFT_HOT_STAGE Ridge regress(const Chirp guess, Channel reach)
+    SPARSEFFT_VECTOR_STAGE Ridge regress(const Chirp guess, Channel reach)
     {
-        enum : std::size_t {
-            total,
-            by_time,
-            by_square,
-            moment,
-            moment_by_time,
-            squares,
-            by_gain,
-            gain_squares,
-            count
-        };
-        const Real background =
-            d_residual.spectrum().background_at(nearest_channel(guess.position));
-        // Each frame's power, and its first moment about the guess.
-        const Series<Real> centroids = d_team.spare();
-        const ChannelRange passed = d_residual.load_around(guess, reach);
-        for_each(
-            d_team, centroids.size, [=](std::size_t frame) { centroids.set(frame, {}); });
-        const Real* offsets = frames().offsets;
-        const auto sweep = static_cast<Real>(guess.drift_bins / d_bins_per_channel);
-        const Real furthest = static_cast<Real>(reach) + Real{ 0.5 };
-        SPARSEFFT_ROLLED
-        for (Channel channel = passed.first; channel <= passed.last; ++channel) {
-            const Series<Real> values = d_residual.row(channel);
-            const auto middle =
-                static_cast<Real>(static_cast<double>(channel) - guess.position);
+        return vectorised([=]() -> Ridge {
+            enum : std::size_t {
+                total,
+                by_time,
+                by_square,
+                moment,
+                moment_by_time,
+                squares,
+                by_gain,
+                gain_squares,
+                count
+            };
+            const Real background =
+                d_residual.spectrum().background_at(nearest_channel(guess.position));
+            // Each frame's power, and its first moment about the guess.
+            const Series<Real> centroids = d_team.spare();
+            const ChannelRange passed = d_residual.load_around(guess, reach);
             for_each(d_team, centroids.size, [=](std::size_t frame) {
-                const Real distance = middle - sweep * offsets[frame];
-                const Real excess =
-                    (values[frame].power() - background) *
-                    (std::abs(distance) <= furthest ? Real{ 1 } : Real{ 0 });
-                centroids.set(
-                    frame, centroids[frame] + Phasor<Real>{ excess, excess * distance });
+                centroids.set(frame, {});
             });
-        }
-        const Sums<count> sums = sum(d_team, frames().count, [&](std::size_t frame) {
-            const double power = centroids.re[frame];
-            const double first = centroids.im[frame];
-            const double time = offsets[frame];
-            const double gain = squared(frames().gains[frame]);
-            return Sums<count>{ power,        power * time, power * time * time,
-                                first,        first * time, power * power,
-                                power * gain, gain * gain };
-        });
-        const double determinant = sums[total] * sums[by_square] - squared(sums[by_time]);
-        if (!(sums[total] > 0 && determinant > 0)) {
-            return { guess, 0, false };
-        }
-        const double shift =
-            (sums[by_square] * sums[moment] - sums[by_time] * sums[moment_by_time]) /
-            determinant;
-        const double slope =
-            (sums[total] * sums[moment_by_time] - sums[by_time] * sums[moment]) /
-            determinant;
+            const Real* offsets = frames().offsets;
+            const auto sweep = static_cast<Real>(guess.drift_bins / d_bins_per_channel);
+            const Real furthest = static_cast<Real>(reach) + Real{ 0.5 };
+            SPARSEFFT_ROLLED
+            for (Channel channel = passed.first; channel <= passed.last; ++channel) {
+                const Series<Real> values = d_residual.row(channel);
+                const auto middle =
+                    static_cast<Real>(static_cast<double>(channel) - guess.position);
+                for_each(d_team, centroids.size, [=](std::size_t frame) {
+                    const Real distance = middle - sweep * offsets[frame];
+                    const Real excess =
+                        (values[frame].power() - background) *
+                        (std::abs(distance) <= furthest ? Real{ 1 } : Real{ 0 });
+                    centroids.set(frame,
+                                  centroids[frame] +
+                                      Phasor<Real>{ excess, excess * distance });
+                });
+            }
+            const Sums<count> sums = sum(d_team, frames().count, [&](std::size_t frame) {
+                const double power = centroids.re[frame];
+                const double first = centroids.im[frame];
+                const double time = offsets[frame];
+                const double gain = squared(frames().gains[frame]);
+                return Sums<count>{ power,        power * time, power * time * time,
+                                    first,        first * time, power * power,
+                                    power * gain, gain * gain };
+            });
+            const double determinant =
+                sums[total] * sums[by_square] - squared(sums[by_time]);
+            if (!(sums[total] > 0 && determinant > 0)) {
+                return { guess, 0, false };
+            }
+            const double shift =
+                (sums[by_square] * sums[moment] - sums[by_time] * sums[moment_by_time]) /
+                determinant;
+            const double slope =
+                (sums[total] * sums[moment_by_time] - sums[by_time] * sums[moment]) /
+                determinant;
 
-        // The variance of the frames' powers over their squared mean, and what noise
-        // alone makes it for a line. Narrow noise has 1 more, and two equal lines 0.5.
-        const auto frame_count = static_cast<double>(frames().count);
-        const double mean = sums[total] / frame_count;
-        const double ripple =
-            (sums[squares] - squared(sums[by_gain]) / sums[gain_squares]) /
-            (frame_count * mean * mean);
-        const double noise_share = d_plan.window.noise_bandwidth * background / mean;
-        const double noise_ripple =
-            d_plan.window.correlation_channels * noise_share * (1 + noise_share);
-        constexpr double most_ripple = 0.3;
-        // Whatever ripples a frame's power moves its centroid, by this many channels.
-        constexpr double centroid_error = 0.55;
-        return { moved(guess, shift * d_bins_per_channel, slope * d_bins_per_channel),
-                 centroid_error * d_bins_per_channel *
-                     std::sqrt(greater(ripple, noise_ripple) / frame_count),
-                 ripple < most_ripple + 2 * noise_ripple };
+            // The variance of the frames' powers over their squared mean, and what noise
+            // alone makes it for a line. Narrow noise has 1 more, and two equal lines
+            // 0.5.
+            const auto frame_count = static_cast<double>(frames().count);
+            const double mean = sums[total] / frame_count;
+            const double ripple =
+                (sums[squares] - squared(sums[by_gain]) / sums[gain_squares]) /
+                (frame_count * mean * mean);
+            const double noise_share = d_plan.window.noise_bandwidth * background / mean;
+            const double noise_ripple =
+                d_plan.window.correlation_channels * noise_share * (1 + noise_share);
+            constexpr double most_ripple = 0.3;
+            // Whatever ripples a frame's power moves its centroid, by this many channels.
+            constexpr double centroid_error = 0.55;
+            return { moved(guess, shift * d_bins_per_channel, slope * d_bins_per_channel),
+                     centroid_error * d_bins_per_channel *
+                         std::sqrt(greater(ripple, noise_ripple) / frame_count),
+                     ripple < most_ripple + 2 * noise_ripple };
+        });
     }
 
     // The products' phase is the gap times the frequency's error at the gap's middle.

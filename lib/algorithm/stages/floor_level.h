@@ -64,18 +64,22 @@ public:
 
     // Sets the frames' gains and weights. The caller applies the gains, if they are
     // uneven.
-    SPARSEFFT_HOT_STAGE void set_gains()
+    SPARSEFFT_VECTOR_STAGE void set_gains()
     {
-        FrameWeights weights{ d_is_measured && may_vary() && measure_levels(), 1, {} };
-        if (weights.are_uneven) {
-            weights.to_mean_noise = turn_levels_into_gains();
-        } else {
-            for_each(d_team, d_frames.count, [this](std::size_t frame) {
-                d_frames.gains[frame] = 1;
-            });
-        }
-        weights.times = time_spread();
-        store(d_team, *d_frames.weights, weights);
+        vectorised([&] {
+            FrameWeights weights{ d_is_measured && may_vary() && measure_levels(),
+                                  1,
+                                  {} };
+            if (weights.are_uneven) {
+                weights.to_mean_noise = turn_levels_into_gains();
+            } else {
+                for_each(d_team, d_frames.count, [this](std::size_t frame) {
+                    d_frames.gains[frame] = 1;
+                });
+            }
+            weights.times = time_spread();
+            store(d_team, *d_frames.weights, weights);
+        });
     }
 
 private:

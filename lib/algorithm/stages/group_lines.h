@@ -143,53 +143,59 @@ public:
     }
 
     // Whether a line passes every gate against what is now left around it.
-    SPARSEFFT_HOT_STAGE bool passes_gates(std::size_t index)
+    SPARSEFFT_VECTOR_STAGE bool passes_gates(std::size_t index)
     {
-        // A fit under this share of the background is made of leakage or rounding errors.
-        constexpr double faintest_line = 0.05;
-        // A frequency and an amplitude use up this many frames' worth of freedom.
-        constexpr double frames_per_line = 1.5;
-        // Many frames also allow a look between the segments' view and the whole channel.
-        constexpr std::size_t fine_segments = 48;
+        return vectorised([=] {
+            // A fit under this share of the background is made of leakage or rounding
+            // errors.
+            constexpr double faintest_line = 0.05;
+            // A frequency and an amplitude use up this many frames' worth of freedom.
+            constexpr double frames_per_line = 1.5;
+            // Many frames also allow a look between the segments' view and the whole
+            // channel.
+            constexpr std::size_t fine_segments = 48;
 
-        const Line line = d_entries[index].line;
-        const Channel home = nearest_channel(line.position);
-        const auto levels = d_residual.levels(line);
-        const double power = levels.line;
-        const double left = levels.left;
-        if (power < faintest_line * d_spectrum.background_at(home) || is_crowded(index)) {
-            return false;
-        }
+            const Line line = d_entries[index].line;
+            const Channel home = nearest_channel(line.position);
+            const auto levels = d_residual.levels(line);
+            const double power = levels.line;
+            const double left = levels.left;
+            if (power < faintest_line * d_spectrum.background_at(home) ||
+                is_crowded(index)) {
+                return false;
+            }
 
-        const std::size_t frames = d_plan.frame_count;
-        const auto is_coherent = [&](double scatter, double values) {
-            return values > 2 &&
-                   scatter <
-                       (power + scatter) *
-                           gate::residual_limit(values,
-                                                2 * d_bins_per_channel *
-                                                    gate::drift_trials(line.drift_bins));
-        };
-        const int sharing = count_near(line.position, 1.5 * d_bins_per_channel) - 1;
-        if (!is_coherent(left, d_plan.independent_frames() - frames_per_line * sharing)) {
-            return false;
-        }
+            const std::size_t frames = d_plan.frame_count;
+            const auto is_coherent = [&](double scatter, double values) {
+                return values > 2 &&
+                       scatter < (power + scatter) *
+                                     gate::residual_limit(
+                                         values,
+                                         2 * d_bins_per_channel *
+                                             gate::drift_trials(line.drift_bins));
+            };
+            const int sharing = count_near(line.position, 1.5 * d_bins_per_channel) - 1;
+            if (!is_coherent(left,
+                             d_plan.independent_frames() - frames_per_line * sharing)) {
+                return false;
+            }
 
-        if (d_residual.frames().weights->are_uneven &&
-            d_residual.left_before_gains(line) > gate::wobble * power + left) {
-            return false;
-        }
+            if (d_residual.frames().weights->are_uneven &&
+                d_residual.left_before_gains(line) > gate::wobble * power + left) {
+                return false;
+            }
 
-        const int neighbours = count_near(line.position, gate::segments / 2.0) - 1;
-        // The segments cannot scatter by more than all that is left.
-        if (gate::is_steady(power, { left, 0 }, neighbours)) {
-            return true;
-        }
-        return gate::is_steady(
-                   power, d_residual.scatter(line, gate::segments), neighbours) &&
-               (frames < 2 * fine_segments ||
-                is_coherent(d_residual.scatter(line, fine_segments).between,
-                            fine_segments));
+            const int neighbours = count_near(line.position, gate::segments / 2.0) - 1;
+            // The segments cannot scatter by more than all that is left.
+            if (gate::is_steady(power, { left, 0 }, neighbours)) {
+                return true;
+            }
+            return gate::is_steady(
+                       power, d_residual.scatter(line, gate::segments), neighbours) &&
+                   (frames < 2 * fine_segments ||
+                    is_coherent(d_residual.scatter(line, fine_segments).between,
+                                fine_segments));
+        });
     }
 
     // Gives back the lines that fail a gate, weakest first. One member calls
@@ -322,23 +328,25 @@ private:
     }
 
     // With its errors and its modulation.
-    SPARSEFFT_HOT_STAGE Line finished(Line line)
+    SPARSEFFT_VECTOR_STAGE Line finished(Line line)
     {
-        const auto levels = d_residual.levels(line);
-        const double background =
-            d_spectrum.background_at(nearest_channel(line.position));
-        const bool is_clean =
-            levels.left <
-            background * (1 + 3 / std::sqrt(static_cast<double>(d_plan.frame_count)));
-        set_errors(line,
-                   d_residual.frames(),
-                   levels.line,
-                   is_clean ? background : noise_under(line, levels.left));
-        if (!is_clean) {
-            line.modulation = take_modulation(
-                d_team, d_plan, d_spectrum, line, levels.line, levels.left);
-        }
-        return line;
+        return vectorised([=]() mutable {
+            const auto levels = d_residual.levels(line);
+            const double background =
+                d_spectrum.background_at(nearest_channel(line.position));
+            const bool is_clean =
+                levels.left <
+                background * (1 + 3 / std::sqrt(static_cast<double>(d_plan.frame_count)));
+            set_errors(line,
+                       d_residual.frames(),
+                       levels.line,
+                       is_clean ? background : noise_under(line, levels.left));
+            if (!is_clean) {
+                line.modulation = take_modulation(
+                    d_team, d_plan, d_spectrum, line, levels.line, levels.left);
+            }
+            return line;
+        });
     }
 
     template <class Visit>

@@ -72,26 +72,28 @@ public:
 
     // The matched filter for a chirp, which takes the nearest channel of each frame. It
     // leaves the values in the team's baseband(), and the model in its oscillator().
-    SPARSEFFT_HOT_STAGE Correlation follow(const Chirp chirp)
+    SPARSEFFT_VECTOR_STAGE Correlation follow(const Chirp chirp)
     {
-        load_around(chirp, 0);
-        const Series<Real> values = d_team.baseband();
-        const Series<Real> model = chirp_tone(chirp);
-        const Parabola gain =
-            ChirpedWindow(d_window, chirp, d_bins_per_channel).home_gain();
-        for_each(d_team, d_frames.count, [&](std::size_t frame) {
-            const double position =
-                chirp.position_at(d_frames.times[frame], d_bins_per_channel);
-            const Channel home = nearest_channel(position);
-            const Phasor<double> weight =
-                gain(squared(position - static_cast<double>(home))) *
-                window::channel_sign(home);
-            values.set(frame, row(home)[frame]);
-            model.set(frame, model[frame] * weight.as<Real>());
+        return vectorised([=]() -> Correlation {
+            load_around(chirp, 0);
+            const Series<Real> values = d_team.baseband();
+            const Series<Real> model = chirp_tone(chirp);
+            const Parabola gain =
+                ChirpedWindow(d_window, chirp, d_bins_per_channel).home_gain();
+            for_each(d_team, d_frames.count, [&](std::size_t frame) {
+                const double position =
+                    chirp.position_at(d_frames.times[frame], d_bins_per_channel);
+                const Channel home = nearest_channel(position);
+                const Phasor<double> weight =
+                    gain(squared(position - static_cast<double>(home))) *
+                    window::channel_sign(home);
+                values.set(frame, row(home)[frame]);
+                model.set(frame, model[frame] * weight.as<Real>());
+            });
+            return { d_team.moments(values, model, d_frames.offsets),
+                     mean_power(model),
+                     mean_power(values) };
         });
-        return { d_team.moments(values, model, d_frames.offsets),
-                 mean_power(model),
-                 mean_power(values) };
     }
 
     // The same, and then mixes the values down by the model.
@@ -147,20 +149,22 @@ public:
     }
 
     // Of what is left around a line that has been subtracted.
-    SPARSEFFT_HOT_STAGE gate::Scatter scatter(const Line& line, std::size_t segments)
+    SPARSEFFT_VECTOR_STAGE gate::Scatter scatter(const Line& line, std::size_t segments)
     {
-        const Channel home = nearest_channel(line.position);
-        Correlation correlation{ {}, 1, d_spectrum.power_at(home) };
-        if (line.drift_bins != 0) {
-            correlation = mix_down(line);
-        } else {
-            d_team.mix_down(
-                channel(home), oscillator_at(line.position), d_team.baseband());
-        }
-        const double scale = correlation.model_power;
-        const gate::Scatter scaled =
-            scatter_of(d_team, d_team.baseband(), correlation.power * scale, segments);
-        return { scaled.between / scale, scaled.white / scale };
+        return vectorised([=, &line]() -> gate::Scatter {
+            const Channel home = nearest_channel(line.position);
+            Correlation correlation{ {}, 1, d_spectrum.power_at(home) };
+            if (line.drift_bins != 0) {
+                correlation = mix_down(line);
+            } else {
+                d_team.mix_down(
+                    channel(home), oscillator_at(line.position), d_team.baseband());
+            }
+            const double scale = correlation.model_power;
+            const gate::Scatter scaled = scatter_of(
+                d_team, d_team.baseband(), correlation.power * scale, segments);
+            return { scaled.between / scale, scaled.white / scale };
+        });
     }
 
     // Loads the channels up to `reach` from those that a chirp passes, and returns them.
@@ -230,49 +234,54 @@ private:
         }
     }
 
-    SPARSEFFT_HOT_STAGE void add_chirp(const Line line, double sign)
+    SPARSEFFT_VECTOR_STAGE void add_chirp(const Line line, double sign)
     {
-        const ChannelRange range = load_around(line, window::reach);
-        const Series<Real> tone = chirp_tone(line);
-        const ChirpedWindow chirped(d_window, line, d_bins_per_channel);
-        for_each(d_team, d_frames.count, [&](std::size_t frame) {
-            for_each_lobe_value(
-                chirped,
-                line.position_at(d_frames.times[frame], d_bins_per_channel),
-                line.amplitude * tone[frame].template as<double>() * sign,
-                [&](Channel target, Phasor<double> value) {
-                    const Series<Real> values = row(target);
-                    values.set(frame, values[frame] + value.as<Real>());
-                });
+        vectorised([=] {
+            const ChannelRange range = load_around(line, window::reach);
+            const Series<Real> tone = chirp_tone(line);
+            const ChirpedWindow chirped(d_window, line, d_bins_per_channel);
+            for_each(d_team, d_frames.count, [&](std::size_t frame) {
+                for_each_lobe_value(
+                    chirped,
+                    line.position_at(d_frames.times[frame], d_bins_per_channel),
+                    line.amplitude * tone[frame].template as<double>() * sign,
+                    [&](Channel target, Phasor<double> value) {
+                        const Series<Real> values = row(target);
+                        values.set(frame, values[frame] + value.as<Real>());
+                    });
+            });
+            SPARSEFFT_ROLLED
+            for (Channel target = range.first; target <= range.last; ++target) {
+                store(d_team,
+                      d_spectrum.power[wrapped(target, d_spectrum.size)],
+                      static_cast<Real>(mean_power(row(target))));
+            }
         });
-        SPARSEFFT_ROLLED
-        for (Channel target = range.first; target <= range.last; ++target) {
-            store(d_team,
-                  d_spectrum.power[wrapped(target, d_spectrum.size)],
-                  static_cast<Real>(mean_power(row(target))));
-        }
     }
 
-    SPARSEFFT_HOT_STAGE void add_steady(const Line line, double sign)
+    SPARSEFFT_VECTOR_STAGE void add_steady(const Line line, double sign)
     {
-        // A weak line has nothing to take from the ends of its lobe.
-        constexpr double unnoticed_share = 3e-3;
+        vectorised([=] {
+            // A weak line has nothing to take from the ends of its lobe.
+            constexpr double unnoticed_share = 3e-3;
 
-        const window::Lobe lobe = d_window.lobe(line.position);
-        const Series<Real> tone = oscillator_at(line.position);
-        SPARSEFFT_ROLLED
-        for (int step = -window::reach; step <= window::reach; ++step) {
-            const Channel target = lobe.home + step;
-            const Phasor<double> weight =
-                line.amplitude * (sign * lobe.gain(step) * window::channel_sign(target));
-            if (weight.power() < unnoticed_share * d_spectrum.background_at(target)) {
-                continue;
+            const window::Lobe lobe = d_window.lobe(line.position);
+            const Series<Real> tone = oscillator_at(line.position);
+            SPARSEFFT_ROLLED
+            for (int step = -window::reach; step <= window::reach; ++step) {
+                const Channel target = lobe.home + step;
+                const Phasor<double> weight =
+                    line.amplitude *
+                    (sign * lobe.gain(step) * window::channel_sign(target));
+                if (weight.power() < unnoticed_share * d_spectrum.background_at(target)) {
+                    continue;
+                }
+                const double power = d_team.add(channel(target), weight.as<Real>(), tone);
+                store(d_team,
+                      d_spectrum.power[wrapped(target, d_spectrum.size)],
+                      static_cast<Real>(power));
             }
-            const double power = d_team.add(channel(target), weight.as<Real>(), tone);
-            store(d_team,
-                  d_spectrum.power[wrapped(target, d_spectrum.size)],
-                  static_cast<Real>(power));
-        }
+        });
     }
 
     const Team& d_team;

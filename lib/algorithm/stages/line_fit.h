@@ -51,38 +51,42 @@ is_significant(double drift_bins, const Frames<Real>& frames, double power, doub
 // By Newton's method, on the nearest channel. Also gives the step in drift that the
 // phase's curvature asks for, which costs nothing more.
 template <class Real, class Team>
-SPARSEFFT_HOT_STAGE LineFit fit_steady(GroupResidual<Real, Team>& residual,
-                                       const Plan& plan,
-                                       double position,
-                                       double& drift_step)
+SPARSEFFT_VECTOR_STAGE LineFit fit_steady(GroupResidual<Real, Team>& residual,
+                                          const Plan& plan,
+                                          double position,
+                                          double& drift_step)
 {
-    // The step's sixth power, times the SNR of all frames together, at which Newton's
-    // error is a tenth of what noise causes.
-    constexpr double lost_in_noise = 2e-4;
+    return vectorised([=, &residual, &plan, &drift_step]() mutable -> LineFit {
+        // The step's sixth power, times the SNR of all frames together, at which Newton's
+        // error is a tenth of what noise causes.
+        constexpr double lost_in_noise = 2e-4;
 
-    const Channel home = nearest_channel(position);
-    const auto frames = static_cast<double>(plan.frame_count);
-    const double noise = residual.spectrum().background_at(home) * frames;
-    Moments<double> sums{};
-    bool has_converged = false;
-    SPARSEFFT_ROLLED
-    for (int steps = 0;; ++steps) {
-        sums = residual.moments(home, position);
-        if (has_converged || steps == line_fit::most_steps) {
-            break;
+        const Channel home = nearest_channel(position);
+        const auto frames = static_cast<double>(plan.frame_count);
+        const double noise = residual.spectrum().background_at(home) * frames;
+        Moments<double> sums{};
+        bool has_converged = false;
+        SPARSEFFT_ROLLED
+        for (int steps = 0;; ++steps) {
+            sums = residual.moments(home, position);
+            if (has_converged || steps == line_fit::most_steps) {
+                break;
+            }
+            const double step = newton_step_bins(sums);
+            position =
+                residual.place().confined(position + step / plan.bins_per_channel());
+            has_converged =
+                std::abs(step) < line_fit::converged_step_bins ||
+                squared(step * step * step) * sums.zeroth.power() < lost_in_noise * noise;
         }
-        const double step = newton_step_bins(sums);
-        position = residual.place().confined(position + step / plan.bins_per_channel());
-        has_converged =
-            std::abs(step) < line_fit::converged_step_bins ||
-            squared(step * step * step) * sums.zeroth.power() < lost_in_noise * noise;
-    }
-    drift_step = PhaseTrend(sums).drift_step(residual.frames().weights->times);
-    const double gain = plan.window.gain_in(home, position) * window::channel_sign(home);
-    const double power = sums.zeroth.power() / squared(frames);
-    return { { { position, 0 }, sums.zeroth * (1 / (gain * frames)) },
-             power,
-             residual.spectrum().power_at(home) - power };
+        drift_step = PhaseTrend(sums).drift_step(residual.frames().weights->times);
+        const double gain =
+            plan.window.gain_in(home, position) * window::channel_sign(home);
+        const double power = sums.zeroth.power() / squared(frames);
+        return { { { position, 0 }, sums.zeroth * (1 / (gain * frames)) },
+                 power,
+                 residual.spectrum().power_at(home) - power };
+    });
 }
 
 // Frequency and drift together, by Fisher scoring.

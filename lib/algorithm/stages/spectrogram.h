@@ -40,38 +40,40 @@ struct BandSite {
 };
 
 template <class Real, class Team>
-SPARSEFFT_HOT_STAGE void subtract_from_frames(const Team& team,
-                                              const Plan& plan,
-                                              const Frames<Real>& frames,
-                                              const Line line)
+SPARSEFFT_VECTOR_STAGE void subtract_from_frames(const Team& team,
+                                                 const Plan& plan,
+                                                 const Frames<Real>& frames,
+                                                 const Line line)
 {
-    const double bins_per_channel = plan.bins_per_channel();
-    const ChirpedWindow chirped(plan.window, line, bins_per_channel);
-    const window::Lobe steady = plan.window.lobe(line.position);
-    for_each(team, frames.count, [&](std::size_t frame) {
-        const double time = frames.times[frame];
-        const Phasor<double> value =
-            line.amplitude *
-            (phasor<Real>(line.turns_at(time, bins_per_channel)) * frames.gains[frame])
-                .template as<double>();
-        Phasor<Real>* row = frames.row(frame);
-        const auto subtract = [&](Channel channel, Phasor<double> part) {
-            // The mirror image of a real input's line is a line of its own.
-            if (const std::size_t column = wrapped(channel, frames.channels);
-                column < frames.columns) {
-                row[column] = row[column] - part.as<Real>();
+    vectorised([=, &team, &plan, &frames] {
+        const double bins_per_channel = plan.bins_per_channel();
+        const ChirpedWindow chirped(plan.window, line, bins_per_channel);
+        const window::Lobe steady = plan.window.lobe(line.position);
+        for_each(team, frames.count, [&](std::size_t frame) {
+            const double time = frames.times[frame];
+            const Phasor<double> value =
+                line.amplitude * (phasor<Real>(line.turns_at(time, bins_per_channel)) *
+                                  frames.gains[frame])
+                                     .template as<double>();
+            Phasor<Real>* row = frames.row(frame);
+            const auto subtract = [&](Channel channel, Phasor<double> part) {
+                // The mirror image of a real input's line is a line of its own.
+                if (const std::size_t column = wrapped(channel, frames.channels);
+                    column < frames.columns) {
+                    row[column] = row[column] - part.as<Real>();
+                }
+            };
+            if (line.drift_bins != 0) {
+                for_each_lobe_value(
+                    chirped, line.position_at(time, bins_per_channel), value, subtract);
+                return;
             }
-        };
-        if (line.drift_bins != 0) {
-            for_each_lobe_value(
-                chirped, line.position_at(time, bins_per_channel), value, subtract);
-            return;
-        }
-        for (int step = -window::reach; step <= window::reach; ++step) {
-            subtract(steady.home + step,
-                     value *
-                         (steady.gain(step) * window::channel_sign(steady.home + step)));
-        }
+            for (int step = -window::reach; step <= window::reach; ++step) {
+                subtract(steady.home + step,
+                         value * (steady.gain(step) *
+                                  window::channel_sign(steady.home + step)));
+            }
+        });
     });
 }
 
@@ -120,26 +122,28 @@ public:
     }
 
     // Returns how many channels count.
-    SPARSEFFT_HOT_STAGE std::size_t sum_over_channels(ChannelRange range,
-                                                      FrameRange frames)
+    SPARSEFFT_VECTOR_STAGE std::size_t sum_over_channels(ChannelRange range,
+                                                         FrameRange frames)
     {
-        std::size_t counted = 0;
-        for_each_span(range, [&](std::size_t first, std::size_t count) {
-            counted += sum(d_team, count, [&](std::size_t step) {
-                return std::size_t{ d_weights[first + step] > 0 };
-            });
-        });
-        const Real scale = 1 / static_cast<Real>(greater<std::size_t>(counted, 1));
-        for_each(d_team, frames.count(), [&](std::size_t step) {
-            const auto frame = static_cast<std::size_t>(frames.at(step));
-            Real total = 0;
+        return vectorised([=] {
+            std::size_t counted = 0;
             for_each_span(range, [&](std::size_t first, std::size_t count) {
-                total +=
-                    weighted_power(d_frames.row(frame) + first, d_weights + first, count);
+                counted += sum(d_team, count, [&](std::size_t step) {
+                    return std::size_t{ d_weights[first + step] > 0 };
+                });
             });
-            d_by_frame[frame] = lesser(total * scale, Real{ 1e30 });
+            const Real scale = 1 / static_cast<Real>(greater<std::size_t>(counted, 1));
+            for_each(d_team, frames.count(), [&](std::size_t step) {
+                const auto frame = static_cast<std::size_t>(frames.at(step));
+                Real total = 0;
+                for_each_span(range, [&](std::size_t first, std::size_t count) {
+                    total += weighted_power(
+                        d_frames.row(frame) + first, d_weights + first, count);
+                });
+                d_by_frame[frame] = lesser(total * scale, Real{ 1e30 });
+            });
+            return counted;
         });
-        return counted;
     }
 
     // After a mean over the frames.
@@ -154,37 +158,40 @@ public:
     }
 
     // `mean_power` is the mean over all of them.
-    SPARSEFFT_HOT_STAGE void
+    SPARSEFFT_VECTOR_STAGE void
     average_over_frames(ChannelRange range, FrameRange frames, const Real* mean_power)
     {
-        constexpr std::size_t width = Team::vector_width;
-        for_each_span(range, [&](std::size_t first, std::size_t count) {
-            for_each(d_team, divided_up(count, width), [&](std::size_t block) {
-                const std::size_t from = first + block * width;
-                const std::size_t columns = lesser(width, first + count - from);
-                if (frames.count() == d_frames.count) {
-                    for (std::size_t column = from; column < from + columns; ++column) {
-                        d_by_column[column] = mean_power[column];
+        vectorised([=] {
+            constexpr std::size_t width = Team::vector_width;
+            for_each_span(range, [&](std::size_t first, std::size_t count) {
+                for_each(d_team, divided_up(count, width), [&](std::size_t block) {
+                    const std::size_t from = first + block * width;
+                    const std::size_t columns = lesser(width, first + count - from);
+                    if (frames.count() == d_frames.count) {
+                        for (std::size_t column = from; column < from + columns;
+                             ++column) {
+                            d_by_column[column] = mean_power[column];
+                        }
+                        return;
                     }
-                    return;
-                }
-                std::array<Real, width> sums{};
-                for (Channel frame = frames.first; frame <= frames.last; ++frame) {
-                    const Phasor<Real>* values =
-                        d_frames.row(static_cast<std::size_t>(frame)) + from;
+                    std::array<Real, width> sums{};
+                    for (Channel frame = frames.first; frame <= frames.last; ++frame) {
+                        const Phasor<Real>* values =
+                            d_frames.row(static_cast<std::size_t>(frame)) + from;
+                        for (std::size_t lane = 0; lane < columns; ++lane) {
+                            sums[lane] += values[lane].power();
+                        }
+                    }
                     for (std::size_t lane = 0; lane < columns; ++lane) {
-                        sums[lane] += values[lane].power();
+                        d_by_column[from + lane] =
+                            sums[lane] / static_cast<Real>(frames.count());
                     }
-                }
-                for (std::size_t lane = 0; lane < columns; ++lane) {
-                    d_by_column[from + lane] =
-                        sums[lane] / static_cast<Real>(frames.count());
-                }
+                });
             });
+            if (d_site.holes.size > 0) {
+                fill_holes(range);
+            }
         });
-        if (d_site.holes.size > 0) {
-            fill_holes(range);
-        }
     }
 
     // The same, but no frame counts for more than `cap` times the noise.

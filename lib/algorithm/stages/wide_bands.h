@@ -177,40 +177,43 @@ private:
     }
 
     // The channel, from `from` to `limit`, that best parts raised channels from the rest.
-    SPARSEFFT_HOT_STAGE Channel edge(Channel from, Channel limit, Channel step) const
+    SPARSEFFT_VECTOR_STAGE Channel edge(Channel from, Channel limit, Channel step) const
     {
-        // Between the noise and the weakest such signal.
-        constexpr double edge_contrast = 2.5;
+        return vectorised([=]() -> Channel {
+            // Between the noise and the weakest such signal.
+            constexpr double edge_contrast = 2.5;
 
-        struct Top {
-            double gain;
-            Channel steps;
-        };
-        // Each member sums a slice, and finds where that sum is greatest.
-        const Channel count = greater(Channel{ 0 }, (limit - from) * step + 1);
-        const auto slice_start = [&](std::size_t rank) {
-            return static_cast<Channel>(rank) * count /
-                   static_cast<Channel>(d_team.size());
-        };
-        const Channel end = slice_start(d_team.rank() + 1);
-        Top top{ std::numeric_limits<double>::lowest(), 0 };
-        double gain = 0;
-        for (Channel steps = slice_start(d_team.rank()); steps < end; ++steps) {
-            const Channel channel = from + steps * step;
-            const double level = edge_contrast * noise_at(channel);
-            // The cap keeps one strong, narrow neighbour from pulling the edge to itself.
-            gain +=
-                level > 0 ? lesser(d_spectrum.power_at(channel) / level, 3.0) - 1 : -1;
-            top = gain > top.gain ? Top{ gain, steps } : top;
-        }
-        top.gain += d_team.sum_before(gain);
-        top = d_team.reduce(top, [](Top one, Top other) {
-            return other.gain > one.gain ||
-                           (other.gain == one.gain && other.steps < one.steps)
-                       ? other
-                       : one;
+            struct Top {
+                double gain;
+                Channel steps;
+            };
+            // Each member sums a slice, and finds where that sum is greatest.
+            const Channel count = greater(Channel{ 0 }, (limit - from) * step + 1);
+            const auto slice_start = [&](std::size_t rank) {
+                return static_cast<Channel>(rank) * count /
+                       static_cast<Channel>(d_team.size());
+            };
+            const Channel end = slice_start(d_team.rank() + 1);
+            Top top{ std::numeric_limits<double>::lowest(), 0 };
+            double gain = 0;
+            for (Channel steps = slice_start(d_team.rank()); steps < end; ++steps) {
+                const Channel channel = from + steps * step;
+                const double level = edge_contrast * noise_at(channel);
+                // The cap keeps one strong, narrow neighbour from pulling the edge to
+                // itself.
+                gain += level > 0 ? lesser(d_spectrum.power_at(channel) / level, 3.0) - 1
+                                  : -1;
+                top = gain > top.gain ? Top{ gain, steps } : top;
+            }
+            top.gain += d_team.sum_before(gain);
+            top = d_team.reduce(top, [](Top one, Top other) {
+                return other.gain > one.gain ||
+                               (other.gain == one.gain && other.steps < one.steps)
+                           ? other
+                           : one;
+            });
+            return from + (top.gain > 0 ? top.steps * step : 0);
         });
-        return from + (top.gain > 0 ? top.steps * step : 0);
     }
 
     const Team& d_team;
