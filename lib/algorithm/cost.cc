@@ -95,8 +95,6 @@ double expected_seconds(const Plan& plan)
                    channels * (is_dense ? dense_bin_ns : channel_ns) + lines * line_ns);
 }
 
-double fits_in_an_fft(const Plan& plan) { return fft_ns(plan.fft_size) / fit_ns(plan); }
-
 std::size_t workspace_bytes(const Plan& plan)
 {
     // The channels of every frame, and a few arrays of one frame's size.

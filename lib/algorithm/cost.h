@@ -14,7 +14,4 @@ double expected_seconds(const Plan& plan);
 // About how much memory a device needs to run the plan.
 std::size_t workspace_bytes(const Plan& plan);
 
-// How many times a line can be refitted while a library takes the whole chunk's FFT.
-double fits_in_an_fft(const Plan& plan);
-
 } // namespace gr::sparsefft

@@ -59,11 +59,17 @@ void keep_strongest(const Plan& plan, List<Line>& lines)
         return line.drift_bins == 0 ? line.amplitude.power()
                                     : std::norm(steady_amplitude(line));
     };
-    std::sort(lines.begin(), lines.end(), [&](const Line& one, const Line& other) {
+    const auto is_stronger = [&](const Line& one, const Line& other) {
         return std::pair(power_of(one), one.position) >
                std::pair(power_of(other), other.position);
-    });
-    lines.size = std::min(lines.size, plan.sparsity);
+    };
+    if (lines.size > plan.sparsity) {
+        std::partial_sort(
+            lines.begin(), lines.begin() + plan.sparsity, lines.end(), is_stronger);
+        lines.size = plan.sparsity;
+    } else {
+        std::sort(lines.begin(), lines.end(), is_stronger);
+    }
 }
 
 // Half of a cosine's power is in its mirror image.

@@ -17,8 +17,10 @@ using ScratchCurves = std::array<FloorCurve, 2>;
 inline double interpolate(const FloorCurve& curve, double frequency)
 {
     const double position = (frequency < 0 ? frequency + 1 : frequency) * floor_knots;
-    const auto knot = static_cast<std::size_t>(position);
-    const double share = position - static_cast<double>(knot);
+    // Only a signed number converts in one instruction.
+    const auto whole = static_cast<int>(position);
+    const auto knot = static_cast<unsigned>(whole);
+    const double share = position - whole;
     return (1 - share) * curve[knot % floor_knots] +
            share * curve[(knot + 1) % floor_knots];
 }

@@ -65,6 +65,13 @@ struct List {
     template <class Less>
     SPARSEFFT_STAGE void sort(Less less) const
     {
+        std::size_t in_order = 1;
+        while (in_order < size && !less(items[in_order], items[in_order - 1])) {
+            ++in_order;
+        }
+        if (in_order >= size) {
+            return;
+        }
         List heap{ items, 0 };
         while (heap.size < size) {
             heap.push_heap(items[heap.size], less);

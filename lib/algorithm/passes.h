@@ -8,7 +8,7 @@
 namespace gr::sparsefft {
 
 // Lines raise the median that they are detected against. Where they are many, the floor
-// is measured again without them. If it has then fallen, they are sought again.
+// is measured again without them. If its fall uncovers something, they are sought again.
 inline constexpr int most_passes = 4;
 
 SPARSEFFT_PORTABLE bool lines_raise_floor(const Plan& plan, std::size_t line_count)

@@ -79,6 +79,14 @@ private:
         return normalization == Normalization::ortho ? std::sqrt(size) : size;
     }
 
+    // Beyond half, frames overlap enough to waste work. That still pays where a chunk's
+    // frames would outgrow a core's cache under the other plans.
+    double most_coverage() const
+    {
+        constexpr std::size_t cached_samples = 1U << 16U;
+        return d_size < cached_samples ? 0.5 : 0.75;
+    }
+
     void add_sublinear_plans()
     {
         for (std::size_t size = smallest_sampled_frame; 2 * size <= d_min_burst;
@@ -87,7 +95,8 @@ private:
             const std::size_t longest_stratum = (d_min_burst - size) / 2;
             const std::size_t frames =
                 std::max(fewest_frames, divided_up(d_size, longest_stratum));
-            if (2 * frames * size <= d_size) {
+            if (static_cast<double>(frames * size) <=
+                most_coverage() * static_cast<double>(d_size)) {
                 add(Algorithm::sublinear,
                     size,
                     frames,

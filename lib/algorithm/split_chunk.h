@@ -22,6 +22,9 @@ struct SearchState {
     FloorCurve floor{};
     std::size_t group_count = 0;
     std::atomic<std::size_t> line_count{ 0 };
+    // Of the FitBudget: for the groups of this pass, and by all passes so far.
+    double fits_per_channel = 0;
+    std::atomic<std::size_t> fits_spent{ 0 };
 };
 
 // Calls visit(array_of, count) for each array that a survey sets and later steps read,

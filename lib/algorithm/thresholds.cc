@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "algorithm/thresholds.h"
 
-#include "algorithm/cost.h"
 #include "algorithm/gates.h"
 #include "algorithm/statistics.h"
 #include "algorithm/window.h"
@@ -41,14 +40,6 @@ constexpr double float64_rounding = 1e-18;
 constexpr double detection_margin = 2.6;
 // The coherence gates need this much signal, summed over the frames, in 99 cases of 100.
 constexpr double coherent_snr = 70;
-
-// A few lines two bins apart take the first to converge, and each line of a comb the
-// second.
-constexpr std::size_t fits_per_cluster = 120;
-constexpr std::size_t fits_per_line = 16;
-// A hundred lines in 48 frames, which take about a millisecond, are fitted whatever
-// `sparsity` says.
-constexpr std::size_t frame_fits_per_group = 48000;
 
 // The signal that lifts one frame's channel past a level.
 double single_frame_snr(double level)
@@ -116,10 +107,7 @@ Thresholds thresholds_for(const Plan& plan)
     result.rounding = plan.double_precision && is_double(plan.sample_type)
                           ? float64_rounding
                           : float32_rounding;
-    result.fits_per_group =
-        std::max(fits_per_cluster + fits_per_line * plan.sparsity,
-                 frame_fits_per_group / std::max<std::size_t>(48, plan.frame_count));
-    result.fits_per_channel = fits_in_an_fft(plan) / channels;
+    result.budget = FitBudget(plan);
     result.standing_out = 1 + 3 / std::sqrt(frames);
     if (plan.algorithm == Algorithm::dense) {
         result.least_squares = LobeLeastSquares(plan.window);

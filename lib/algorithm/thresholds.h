@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "algorithm/fit_budget.h"
 #include "algorithm/lobe_least_squares.h"
 #include "algorithm/plan.h"
 
@@ -45,19 +46,10 @@ struct Thresholds {
     double coherent_residual = 0;
     // Rounding errors stay under this share of the strongest channel's power.
     double rounding = 0;
-
-    // How many fits a group may take, the repeated ones too, so that a spectrum which is
-    // not sparse costs little more than an FFT. What is left then is a band.
-    constexpr std::size_t allowed_fits(std::size_t channels) const
-    {
-        return fits_per_group +
-               static_cast<std::size_t>(fits_per_channel * static_cast<double>(channels));
-    }
-    std::size_t fits_per_group = 0;
-    double fits_per_channel = 0;
     // Noise in a channel seldom stands this far above its neighbours.
     double standing_out = 0;
 
+    FitBudget budget;
     // For the lines of a dense plan.
     LobeLeastSquares least_squares;
 };

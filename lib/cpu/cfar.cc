@@ -13,6 +13,9 @@ namespace {
 
 // Most of a spectrum is quiet, and is passed over this many channels at a time.
 constexpr std::size_t scan_block = 32;
+// Active channels within so many belong to one group.
+constexpr unsigned span_channels = 8;
+static_assert(span_channels <= 2 * group_margin);
 
 template <class Real>
 Real greatest_or_nan(const Real* values, std::size_t count)
@@ -48,26 +51,33 @@ void spread(const FloorCurve& curve, Real rounding, const Spectrum<Real>& spectr
     });
 }
 
-// The first channel from `from` on whose power is over level * background, or the size.
-template <class Real>
-std::size_t next_active(const Spectrum<Real>& spectrum, Real level, std::size_t from)
+// Calls visit(first, last) with the outermost active channels of each span that has any.
+template <class Real, class Visit>
+void for_each_active_span(const Spectrum<Real>& spectrum, Real level, Visit visit)
 {
-    return vectorised([=, &spectrum]() mutable {
+    vectorised([=, &spectrum] {
         const Real* power = spectrum.power;
         const Real* background = spectrum.background;
-        for (; from + scan_block <= spectrum.size; from += scan_block) {
-            int active = 0;
-            for (std::size_t index = from; index < from + scan_block; ++index) {
-                active |= static_cast<int>(power[index] > level * background[index]);
+        const auto active_in = [=](std::size_t first, std::size_t count) {
+            unsigned bits = 0;
+            for (unsigned step = 0; step < count; ++step) {
+                bits |= static_cast<unsigned>(power[first + step] >
+                                              level * background[first + step])
+                        << step;
             }
-            if (active != 0) {
-                break;
+            return bits;
+        };
+        for (std::size_t first = 0; first < spectrum.size; first += scan_block) {
+            unsigned bits = first + scan_block <= spectrum.size
+                                ? active_in(first, scan_block)
+                                : active_in(first, spectrum.size - first);
+            for (auto start = static_cast<Channel>(first); bits != 0;
+                 bits >>= span_channels, start += span_channels) {
+                if (const unsigned span = bits & ((1U << span_channels) - 1); span != 0) {
+                    visit(start + __builtin_ctz(span), start + 31 - __builtin_clz(span));
+                }
             }
         }
-        while (from < spectrum.size && power[from] <= level * background[from]) {
-            ++from;
-        }
-        return from;
     });
 }
 
@@ -99,37 +109,31 @@ void set_background(const FloorCurve& floor,
 }
 
 template <class Real>
+bool move_to_floor(const Plan& plan,
+                   const Thresholds& thresholds,
+                   const FloorCurve& floor,
+                   const Spectrum<Real>& spectrum)
+{
+    return vectorised([&] {
+        return sparsefft::move_to_floor(Solo{}, plan, thresholds, floor, spectrum);
+    });
+}
+
+template <class Real>
 List<ChannelRange> find_groups(const Plan& plan,
                                const Thresholds& thresholds,
                                const Spectrum<Real>& spectrum,
                                ChannelRange* storage)
 {
-    const auto size = static_cast<Channel>(spectrum.size);
-    const auto next_from = [&](Channel channel) {
-        return static_cast<Channel>(next_active(spectrum,
-                                                static_cast<Real>(thresholds.active),
-                                                static_cast<std::size_t>(channel)));
-    };
     List<ChannelRange> groups{ storage, 0 };
-    for (Channel channel = next_from(0); channel < size;
-         channel = next_from(channel + 1)) {
-        const bool is_new =
-            groups.size == 0 || channel > groups.back().last + group_gap(plan);
-        if (is_new) {
-            groups.push({ channel, channel });
-        }
-        // A wide signal's channels flicker, so this leaps to the furthest within reach.
-        const Channel leap = is_new ? 1 : group_gap(plan);
-        for (Channel next = std::min(channel + leap, size - 1); next > channel;) {
-            if (spectrum.is_above(thresholds.active, next)) {
-                channel = next;
-                next = std::min(channel + leap, size - 1);
-            } else {
-                --next;
-            }
-        }
-        groups.back().last = channel;
-    }
+    for_each_active_span(spectrum,
+                         static_cast<Real>(thresholds.active),
+                         [&groups, gap = group_gap(plan)](Channel first, Channel last) {
+                             if (groups.size == 0 || first > groups.back().last + gap) {
+                                 groups.push({ first, last });
+                             }
+                             groups.back().last = last;
+                         });
     close_circle(plan, groups);
     return groups;
 }
@@ -148,6 +152,10 @@ template void set_background(const FloorCurve&,
                              const Thresholds&,
                              const Spectrum<double>&,
                              std::uint32_t*);
+template bool
+move_to_floor(const Plan&, const Thresholds&, const FloorCurve&, const Spectrum<float>&);
+template bool
+move_to_floor(const Plan&, const Thresholds&, const FloorCurve&, const Spectrum<double>&);
 template List<ChannelRange>
 find_groups(const Plan&, const Thresholds&, const Spectrum<float>&, ChannelRange*);
 template List<ChannelRange>

@@ -24,6 +24,13 @@ void set_background(const FloorCurve& floor,
                     const Spectrum<Real>& spectrum,
                     std::uint32_t* peak_scratch);
 
+// As the stage of that name.
+template <class Real>
+bool move_to_floor(const Plan& plan,
+                   const Thresholds& thresholds,
+                   const FloorCurve& floor,
+                   const Spectrum<Real>& spectrum);
+
 // The runs of active channels, joined across gaps up to group_gap().
 template <class Real>
 List<ChannelRange> find_groups(const Plan& plan,

@@ -48,8 +48,11 @@ void Channeliser<Real>::transform(const Task& task,
         return static_cast<const std::byte*>(task.samples) +
                task.start_of(d_plan, index) * sample_bytes(d_plan.sample_type);
     };
+    // Scattered frames come from memory too slowly for the next one to be in time.
+    const std::size_t upcoming =
+        frame + (d_plan.algorithm == Algorithm::sublinear ? 2 : 1);
     d_transform.run(samples_of(frame),
-                    frame + 1 < frames.count ? samples_of(frame + 1) : nullptr,
+                    upcoming < frames.count ? samples_of(upcoming) : nullptr,
                     frames.row(frame),
                     sums);
 }

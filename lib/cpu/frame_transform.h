@@ -22,7 +22,7 @@ public:
     explicit FrameTransform(const Plan& plan);
 
     // Also adds the channels' powers to `power_sums`, unless that is null. `upcoming` is
-    // the next frame, or null.
+    // a frame that comes soon, or null.
     void run(const void* samples,
              const void* upcoming,
              Phasor<Real>* channels,

@@ -67,27 +67,45 @@ LineFitter<Real>::LineFitter(const Plan& plan,
 }
 
 template <class Real>
-void LineFitter<Real>::fit(const Frames<Real>& frames,
-                           const Spectrum<Real>& spectrum,
-                           List<ChannelRange> groups,
-                           Line* lines,
-                           std::atomic<std::size_t>& line_count)
+std::size_t LineFitter<Real>::fit(const Frames<Real>& frames,
+                                  const Spectrum<Real>& spectrum,
+                                  List<ChannelRange> groups,
+                                  double fits_per_channel,
+                                  Line* lines,
+                                  std::atomic<std::size_t>& line_count)
 {
     const auto emit = [&](const Line& line) { lines[line_count++] = line; };
+    std::size_t spent = 0;
     for (const ChannelRange& group : groups) {
+        const std::size_t allowed = FitBudget::for_group(fits_per_channel, group.count());
         const GroupPlace place{ group, group.first };
         if (d_search) {
             if (&group + 1 != groups.end()) {
                 fetch(frames, (&group)[1]);
             }
             const FittingTeam<Real> team(*d_search, d_series.data(), d_plan.frame_count);
-            CoherentFitter(team, d_plan, d_thresholds, frames, spectrum, place, d_scratch)
-                .fit(emit);
+            spent += CoherentFitter(team,
+                                    d_plan,
+                                    d_thresholds,
+                                    frames,
+                                    spectrum,
+                                    place,
+                                    d_scratch,
+                                    allowed)
+                         .fit(emit);
         } else {
-            DenseFitter(Solo{}, d_plan, d_thresholds, frames, spectrum, place, d_scratch)
-                .fit(emit);
+            spent += DenseFitter(Solo{},
+                                 d_plan,
+                                 d_thresholds,
+                                 frames,
+                                 spectrum,
+                                 place,
+                                 d_scratch,
+                                 allowed)
+                         .fit(emit);
         }
     }
+    return spent;
 }
 
 template class LineFitter<float>;

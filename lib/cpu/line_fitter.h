@@ -21,12 +21,13 @@ public:
                const FitScratch<Real>& scratch);
 
     // Adds their lines to `lines`, and takes their power out of the spectrum. Other
-    // cores may do the same for other groups.
-    void fit(const Frames<Real>& frames,
-             const Spectrum<Real>& spectrum,
-             List<ChannelRange> groups,
-             Line* lines,
-             std::atomic<std::size_t>& line_count);
+    // cores may do the same for other groups. Returns the fits spent.
+    std::size_t fit(const Frames<Real>& frames,
+                    const Spectrum<Real>& spectrum,
+                    List<ChannelRange> groups,
+                    double fits_per_channel,
+                    Line* lines,
+                    std::atomic<std::size_t>& line_count);
 
 private:
     const Plan& d_plan;

@@ -77,10 +77,15 @@ GridPeak LineSearch<Real>::transform(Series<Real> values,
                                      std::size_t size)
 {
     std::fill_n(d_grid.data(), 2 * size, Real{ 0 });
-    for (std::size_t frame = 0; frame < values.size; ++frame) {
+    // The frames of a slot follow each other. Reading its sum back would stall, since the
+    // processor cannot foresee which do.
+    auto* grid = reinterpret_cast<Phasor<Real>*>(d_grid.data());
+    Phasor<Real> sum{};
+    for (std::size_t frame = 0, last = 0; frame < values.size; ++frame) {
         const std::size_t slot = slot_of(times[frame], slots_per_frame);
-        d_grid[2 * slot] += values.re[frame];
-        d_grid[2 * slot + 1] += values.im[frame];
+        sum = sum * static_cast<Real>(slot == last) + values[frame];
+        grid[slot] = sum;
+        last = slot;
     }
     transform_grid(size);
 

@@ -65,7 +65,10 @@ public:
             return begin_search();
         }
         mirror(d_memory.frames, d_memory.spectrum.power);
-        if (!remeasure_floor() || pass > most_passes) {
+        if (!remeasure_floor() ||
+            !move_to_floor(d_plan, d_thresholds, d_search->floor, d_memory.spectrum) ||
+            pass > most_passes ||
+            !d_thresholds.budget.affords_another_pass(d_search->fits_spent)) {
             return false;
         }
         if (d_task->split) {
@@ -89,8 +92,11 @@ public:
         if (++search.passes == 1 && d_burst_finder) {
             d_burst_finder->find(d_memory.frames, spectrum, d_memory.bursts);
         }
-        search.group_count =
-            cpu::find_groups(d_plan, d_thresholds, spectrum, d_memory.groups).size;
+        const List<ChannelRange> groups =
+            cpu::find_groups(d_plan, d_thresholds, spectrum, d_memory.groups);
+        search.group_count = groups.size;
+        search.fits_per_channel = d_thresholds.budget.fits_per_channel(
+            search.fits_spent, channels_in(Solo{}, groups));
         search.line_count = 0;
     }
 
@@ -182,6 +188,7 @@ private:
         }
         const std::optional<Real> strongest = strongest_power(d_memory.spectrum);
         d_search->strongest = strongest.value_or(NAN);
+        d_search->fits_spent = 0;
         if (strongest) {
             d_search->floor = d_noise_floor.measure(power);
         }
@@ -190,14 +197,15 @@ private:
 
     void fit_groups(std::size_t first, std::size_t end)
     {
-        d_fitter.fit(d_memory.frames,
-                     d_memory.spectrum,
-                     { d_memory.groups + first, end - first },
-                     d_memory.lines,
-                     d_search->line_count);
+        d_search->fits_spent += d_fitter.fit(d_memory.frames,
+                                             d_memory.spectrum,
+                                             { d_memory.groups + first, end - first },
+                                             d_search->fits_per_channel,
+                                             d_memory.lines,
+                                             d_search->line_count);
     }
 
-    // Returns whether the floor has fallen enough to look for lines again.
+    // Returns whether the floor has fallen enough to matter.
     bool remeasure_floor()
     {
         if (!lines_raise_floor(d_plan, d_search->line_count)) {

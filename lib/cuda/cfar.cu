@@ -17,6 +17,7 @@ __device__ bool begin_chunk(const Chunk<Real>& chunk)
         chunk.download->strongest = strongest;
         chunk.download->is_finite = is_workable(strongest) ? 1 : 0;
         chunk.download->is_reported = 0;
+        chunk.progress->fits_spent = 0;
     });
     return is_workable(strongest);
 }
@@ -51,7 +52,15 @@ SPARSEFFT_KERNEL(decide, most_team_threads)
         work.pass == 1 ? begin_chunk(chunk)
                        : lines_raise_floor(work.plan, chunk.progress->line_count);
     const bool is_searching =
-        has_new_floor && adopt_floor(work, chunk) && work.pass <= most_passes;
+        has_new_floor && adopt_floor(work, chunk) &&
+        (work.pass == 1 ||
+         (move_to_floor(Block{},
+                        work.plan,
+                        work.thresholds,
+                        chunk.download->floor,
+                        chunk.memory.spectrum) &&
+          work.pass <= most_passes &&
+          work.thresholds.budget.affords_another_pass(chunk.progress->fits_spent)));
     store(Block{}, chunk.progress->is_searching, is_searching);
     for_each(Block{}, is_searching ? work.spans() : 0, [&](std::size_t span) {
         chunk.is_span_active[span] = false;
@@ -145,6 +154,11 @@ SPARSEFFT_KERNEL(find_groups, most_team_threads)
         progress.group_count = static_cast<unsigned>(groups.size);
         progress.line_count = 0;
     });
+    groups.size = progress.group_count;
+    store(team,
+          progress.fits_per_channel,
+          work.thresholds.budget.fits_per_channel(progress.fits_spent,
+                                                  channels_in(team, groups)));
 }
 
 } // namespace

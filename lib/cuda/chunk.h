@@ -62,6 +62,9 @@ struct Progress {
     std::array<double, most_valley_runs> run_powers;
     unsigned group_count;
     unsigned line_count;
+    // As in SearchState.
+    double fits_per_channel;
+    unsigned fits_spent;
     bool is_searching;
 };
 

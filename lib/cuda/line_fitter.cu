@@ -56,16 +56,21 @@ fit_groups(const Team& team, const Work<Real>& work, const Chunk<Real>& chunk)
          progress.is_searching && group < progress.group_count;
          group += gridDim.x) {
         const GroupPlace place{ memory.groups[group], memory.groups[0].first };
-        Fitter<Real, Team>(team,
-                           work.plan,
-                           work.thresholds,
-                           memory.frames,
-                           memory.spectrum,
-                           place,
-                           memory.fit_scratch)
-            .fit([&](const Line& line) {
-                memory.lines[atomicAdd(&progress.line_count, 1U)] = line;
-            });
+        const std::size_t spent =
+            Fitter<Real, Team>(
+                team,
+                work.plan,
+                work.thresholds,
+                memory.frames,
+                memory.spectrum,
+                place,
+                memory.fit_scratch,
+                FitBudget::for_group(progress.fits_per_channel, place.range.count()))
+                .fit([&](const Line& line) {
+                    memory.lines[atomicAdd(&progress.line_count, 1U)] = line;
+                });
+        lead(team,
+             [&] { atomicAdd(&progress.fits_spent, static_cast<unsigned>(spent)); });
     }
 }
 

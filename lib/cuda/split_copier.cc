@@ -71,6 +71,7 @@ void SplitCopier<Real>::send_search() const
 
     Progress progress{};
     progress.line_count = static_cast<unsigned>(d_search.line_count);
+    progress.fits_spent = static_cast<unsigned>(d_search.fits_spent);
     progress.is_searching = true;
     copy(Way::up, &progress, d_chunk.progress, 1);
     Download answer{};
@@ -106,6 +107,8 @@ bool SplitCopier<Real>::fetch_search() const
     copy(Way::down, &d_search.strongest, &d_chunk.download->strongest, 1);
     d_search.group_count = progress.group_count;
     d_search.line_count = 0;
+    d_search.fits_per_channel = progress.fits_per_channel;
+    d_search.fits_spent = progress.fits_spent;
     ++d_search.passes;
     return true;
 }
@@ -141,6 +144,7 @@ void SplitCopier<Real>::send_groups(std::size_t first, std::size_t end) const
 
     Progress progress{};
     progress.group_count = static_cast<unsigned>(end - first);
+    progress.fits_per_channel = d_search.fits_per_channel;
     progress.is_searching = true;
     copy(Way::up, &progress, d_chunk.progress, 1);
 }
@@ -148,7 +152,9 @@ void SplitCopier<Real>::send_groups(std::size_t first, std::size_t end) const
 template <class Real>
 void SplitCopier<Real>::fetch_lines(std::size_t first, std::size_t end) const
 {
-    const std::size_t count = fetch_progress().line_count;
+    const Progress progress = fetch_progress();
+    const std::size_t count = progress.line_count;
+    d_search.fits_spent += progress.fits_spent;
     copy(Way::down,
          d_host.lines + d_search.line_count.fetch_add(count),
          d_chunk.memory.lines,

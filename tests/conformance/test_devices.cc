@@ -76,11 +76,8 @@ TEST(so_does_one_with_bursts_or_with_lines_that_raise_the_floor)
         config,
         Scene(size).line(0.1, 0).burst(-0.2, 10, 5000, 1000).noise(0).complex64());
 
-    Scene comb(size);
-    for (int line = 0; line < 14; ++line) {
-        comb.line(0.05 + 0.0301 * line, line % 2 == 0 ? 30 : -5);
-    }
-    check_split(config_for(Algorithm::sublinear), comb.noise(0).complex64());
+    check_split(config_for(Algorithm::sublinear),
+                Scene(size).comb_that_hides_lines().noise(0).complex64());
 }
 
 TEST(so_does_one_with_a_step_of_noise_and_a_drift)

@@ -133,5 +133,15 @@ TEST(lines_beyond_sparsity_are_counted_and_make_no_band)
     }
 }
 
+TEST(lines_past_the_budget_stay_in_bands_and_none_is_invented)
+{
+    const Scene scene = Scene(size).lines(500, 0, 20).noise(0);
+    MultiGPUConfig config = config_for(Algorithm::sublinear);
+    config.base_config.sparsity = 10;
+    const SparseFFTResult result = TestedEngine(config).sparse_fft(scene.complex64());
+    CHECK(result.estimated_sparsity < 500 && !result.bands.empty());
+    CHECK_COUNT(score(scene, result).invented, 0);
+}
+
 } // namespace
 } // namespace gr::sparsefft::test

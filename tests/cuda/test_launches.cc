@@ -14,16 +14,6 @@ std::vector<std::complex<float>> plain()
     return Scene(size).line(0.1, 0).noise(0).complex64();
 }
 
-// Its strong lines raise the floor, which then needs a second pass.
-Scene comb()
-{
-    Scene scene(size);
-    for (int line = 0; line < 14; ++line) {
-        scene.line(0.05 + 0.0301 * line, line % 2 == 0 ? 30 : -5);
-    }
-    return scene.noise(0);
-}
-
 MultiGPUConfig one_stream(std::int64_t batch_size)
 {
     MultiGPUConfig config = gpu_config();
@@ -37,7 +27,7 @@ MultiGPUConfig one_stream(std::int64_t batch_size)
 TEST(a_batch_takes_one_launch_and_another_if_lines_raise_the_floor)
 {
     const Bench bench;
-    const Scene crowded = comb();
+    const Scene crowded = Scene(size).comb_that_hides_lines().noise(0);
     const std::vector<std::vector<std::complex<float>>> rows{ plain(),
                                                               crowded.complex64(),
                                                               plain() };
@@ -87,7 +77,7 @@ TEST(a_graph_is_captured_once_and_an_interrupted_capture_costs_no_batch)
 TEST(the_stage_timer_hears_once_of_each_stage_and_changes_no_result)
 {
     const Bench bench;
-    const auto samples = comb().complex64();
+    const auto samples = Scene(size).comb_that_hides_lines().noise(0).complex64();
     MultiGPUSparseFFT usual(one_stream(1));
     const SparseFFTResult expected = usual.sparse_fft(samples);
     std::string stages;

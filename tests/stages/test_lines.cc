@@ -23,6 +23,7 @@ List<Line> fit(PlantedChannels& chunk)
              memory.spectrum,
              cpu::find_groups(
                  chunk.plan, chunk.thresholds, memory.spectrum, memory.groups),
+             chunk.thresholds.budget.fits_per_channel(0, PlantedChannels::channels),
              memory.lines,
              count);
     std::sort(memory.lines, memory.lines + count, [](const Line& one, const Line& other) {

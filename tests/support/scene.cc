@@ -97,6 +97,14 @@ Scene& Scene::add(const Scene& other)
     return *this;
 }
 
+Scene& Scene::comb_that_hides_lines()
+{
+    for (int index = 0; index < 20; ++index) {
+        line(0.05 + 0.0101 * index, index % 2 == 0 ? 30 : -5);
+    }
+    return *this;
+}
+
 Scene& Scene::noise(double power_db)
 {
     for (auto& sample : d_samples) {

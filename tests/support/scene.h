@@ -32,6 +32,9 @@ public:
     // Off the bins and far apart, from `power_db` up by `spread_db`.
     Scene&
     lines(std::size_t count, double power_db, double spread_db, bool positive = false);
+    // In 256 channels its strong lines raise the floor over its weak ones, so it takes
+    // two passes.
+    Scene& comb_that_hides_lines();
     // A tone on samples [first, first + length) that moves by `sweep` meanwhile.
     Scene& burst(double frequency,
                  double power_db,

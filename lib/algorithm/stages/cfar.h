@@ -3,6 +3,7 @@
 
 #include "algorithm/gates.h"
 #include "algorithm/list.h"
+#include "algorithm/stages/floor_median.h"
 #include "algorithm/stages/groups.h"
 #include "algorithm/stages/team.h"
 #include "algorithm/thresholds.h"
@@ -104,37 +105,44 @@ SPARSEFFT_STAGE bool
 is_prominent(double power, const Real* values, std::size_t size, Channel channel)
 {
     // The median is under a level if half of the values are, so nothing is sorted.
-    const auto level = static_cast<Real>(power / gate::prominence);
+    const auto level = static_cast<Real>(power * (1 / gate::prominence));
     const auto median_is_lower = [&](Channel first) {
-        int lower = 0;
-        std::size_t from = wrapped(first, size);
-        for (std::size_t left = gate::prominence_channels; left > 0; from = 0) {
-            const std::size_t end = lesser(size, from + left);
-            for (std::size_t index = from; index < end; ++index) {
-                lower += static_cast<int>(values[index] < level);
-            }
-            left -= end - from;
-        }
-        return 2 * lower >= gate::prominence_channels;
+        return 2 * sum_around<gate::prominence_channels>(
+                       values,
+                       size,
+                       first,
+                       [=](Real value) { return static_cast<int>(value < level); }) >=
+               gate::prominence_channels;
     };
     return median_is_lower(channel - gate::prominence_channels) &&
            median_is_lower(channel + 1);
 }
 
-// The sum of the channels that stands_on_floor() looks at, over the floor, in a band.
-inline constexpr double most_around_line =
-    band_contrast * 2 * (gate::prominence_channels - window::reach);
-
-// Whether the channels that the prominence gate looks at hold no band, outside a lobe at
-// `channel`. The floor is then a far more precise measure of the noise than their median.
-template <class Real>
-SPARSEFFT_STAGE bool stands_on_floor(const Spectrum<Real>& spectrum, Channel channel)
+// Puts the background on a floor that was measured without the lines. Returns whether a
+// channel of what they have left is then active.
+template <class Real, class Team>
+SPARSEFFT_STAGE bool move_to_floor(const Team& team,
+                                   const Plan& plan,
+                                   const Thresholds& thresholds,
+                                   const FloorCurve& curve,
+                                   const Spectrum<Real> spectrum)
 {
-    Real total = 0;
-    for (Channel step = window::reach; step < gate::prominence_channels; ++step) {
-        total += spectrum.power_at(channel - step) + spectrum.power_at(channel + step);
-    }
-    return total < most_around_line * spectrum.floor[wrapped(channel, spectrum.size)];
+    for_each(team, floor_knots, [&](std::size_t knot) {
+        const auto level = static_cast<Real>(level_after(curve, knot));
+        const std::size_t end = knot_start(knot + 1, spectrum.size);
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t index = knot_start(knot, spectrum.size); index < end; ++index) {
+            const Real leakage = spectrum.background[index] - spectrum.floor[index];
+            spectrum.background[index] =
+                level + greater(leakage, std::numeric_limits<Real>::min());
+            spectrum.floor[index] = level;
+        }
+    });
+    const auto active = static_cast<Real>(thresholds.active);
+    return sum(team, plan.columns(), [=](std::size_t index) {
+               return spectrum.power[index] > active * spectrum.background[index] ? 1U
+                                                                                  : 0U;
+           }) > 0;
 }
 
 } // namespace gr::sparsefft

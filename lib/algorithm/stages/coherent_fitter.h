@@ -23,7 +23,8 @@ public:
                                    const Frames<Real>& frames,
                                    const Spectrum<Real>& spectrum,
                                    GroupPlace place,
-                                   const FitScratch<Real>& scratch)
+                                   const FitScratch<Real>& scratch,
+                                   std::size_t allowed_fits)
         : d_team(team),
           d_plan(plan),
           d_thresholds(thresholds),
@@ -32,20 +33,14 @@ public:
           d_place(place),
           d_widest_search(plan.widest_search()),
           d_residual(team, plan, frames, spectrum, place, scratch.residual),
-          d_lines(team,
-                  plan,
-                  spectrum,
-                  scratch,
-                  place,
-                  d_residual,
-                  thresholds.allowed_fits(place.range.count())),
+          d_lines(team, plan, spectrum, scratch, place, d_residual, allowed_fits),
           d_peaks{ scratch.queued_peaks + place.offset(), 0 }
     {
     }
 
-    // One member calls emit(line) for each line.
+    // One member calls emit(line) for each line. Returns the fits spent.
     template <class Emit>
-    SPARSEFFT_STAGE void fit(Emit emit)
+    SPARSEFFT_STAGE std::size_t fit(Emit emit)
     {
         const ChannelRange reach = d_place.with_margins();
         for_each(d_team, lesser(reach.count(), d_spectrum.size), [&](std::size_t index) {
@@ -79,6 +74,7 @@ public:
                         peak + Channel{ 2 } * window::reach };
         }
         d_lines.emit_lines(emit);
+        return d_lines.fits_spent();
     }
 
 private:
@@ -254,6 +250,8 @@ private:
             while (true) {
                 const SearchResult found =
                     search_line(d_team, d_widest_search, values, d_frames, guess, reach);
+                d_lines.charge(found.was_widest ? d_thresholds.budget.widest_search()
+                                                : 0);
                 if (found.was_widest ||
                     (found.power > convincing_share * power && !found.may_be_alias)) {
                     return found.position;

@@ -3,7 +3,7 @@
 
 #include "algorithm/lobe_least_squares.h"
 #include "algorithm/refinement.h"
-#include "algorithm/stages/cfar.h"
+#include "algorithm/stages/dense_candidates.h"
 #include "algorithm/stages/fit_scratch.h"
 #include "algorithm/stages/modulation.h"
 #include "algorithm/stages/relaxation.h"
@@ -26,7 +26,8 @@ public:
                                 const Frames<Real>& frames,
                                 const Spectrum<Real>& spectrum,
                                 GroupPlace place,
-                                const FitScratch<Real>& scratch)
+                                const FitScratch<Real>& scratch,
+                                std::size_t allowed_fits)
         : d_team(team),
           d_window(plan.window),
           d_least_squares(thresholds.least_squares),
@@ -38,13 +39,13 @@ public:
           d_place(place),
           d_fits{ scratch.fitted + line_room(plan, place.offset()), 0 },
           d_room(line_room(plan, place.with_margins().count())),
-          d_allowed_fits(thresholds.allowed_fits(place.range.count()))
+          d_allowed_fits(allowed_fits)
     {
     }
 
-    // One member calls emit(line) for each line.
+    // One member calls emit(line) for each line. Returns the fits spent.
     template <class Emit>
-    SPARSEFFT_STAGE void fit(Emit emit)
+    SPARSEFFT_STAGE std::size_t fit(Emit emit)
     {
         // Each round finds the lines that the last round's lobes were hiding.
         constexpr int most_rounds = 3;
@@ -67,7 +68,7 @@ public:
                 return d_fits.size;
             });
         }
-        lead(d_team, [&] {
+        return lead(d_team, [&] {
             // What a removed line gives back can bring its neighbours down too.
             while (
                 remove_if([this](std::size_t index) { return !passes_gates(index); })) {
@@ -76,6 +77,7 @@ public:
             for (std::size_t index = 0; index < d_fits.size; ++index) {
                 emit(finished(index));
             }
+            return d_refits;
         });
     }
 
@@ -109,7 +111,6 @@ public:
 private:
     // Within this, one line's lobe touches the bins that another is estimated from.
     static constexpr double coupled_bins = window::reach + 2;
-    static constexpr int block_bins = 16;
 
     SPARSEFFT_STAGE Phasor<Real>& residual(Channel bin) const
     {
@@ -119,125 +120,62 @@ private:
     SPARSEFFT_STAGE void load_bins()
     {
         const ChannelRange reach = d_place.with_margins();
-        for_each(d_team, lesser(reach.count(), d_spectrum.size), [&](std::size_t index) {
+        const std::size_t count = lesser(reach.count(), d_spectrum.size);
+        const std::size_t first = wrapped(reach.first, d_spectrum.size);
+        const std::size_t kept = d_place.index_of(reach.first, d_spectrum.size);
+        if (first + count <= d_frames.columns && kept + count <= d_spectrum.size) {
+            for_each(d_team,
+                     count,
+                     [from = d_frames.row(0) + first, to = d_bins + kept](
+                         std::size_t index) { to[index] = from[index]; });
+            return;
+        }
+        for_each(d_team, count, [&](std::size_t index) {
             residual(reach.at(index)) =
                 d_frames.at(0, wrapped(reach.at(index), d_spectrum.size));
         });
     }
 
-    // Fitting is slow beside the FFT, so a peak has to look like a line first.
-    SPARSEFFT_STAGE bool is_candidate(Channel bin) const
-    {
-        if (!d_spectrum.is_above(d_active_level, bin) || !d_spectrum.is_peak(bin)) {
-            return false;
-        }
-        // In a comb the medians are those of the other lobes, but the lobe still has its
-        // feet.
-        const double power = d_spectrum.power_at(bin);
-        const auto has_foot = [&](Channel side) {
-            return gate::prominence * lesser(d_spectrum.power_at(bin + 3 * side),
-                                             d_spectrum.power_at(bin + 4 * side)) <
-                   power;
-        };
-        return (has_foot(-1) && has_foot(1)) || stands_clear(power, bin);
-    }
-
-    // Of its surroundings, if those are more than the floor.
-    SPARSEFFT_STAGE bool stands_clear(double power, Channel bin) const
-    {
-        return is_prominent(power, d_spectrum.power, d_spectrum.size, bin) ||
-               stands_on_floor(d_spectrum, bin);
-    }
-
-    // False if is_candidate() is, for every bin of a block. Within a wide signal that
-    // rules out most, without a branch for each bin.
-    SPARSEFFT_STAGE bool may_hold_candidate(Channel first) const
-    {
-        constexpr int reach = gate::prominence_channels;
-        const std::size_t start = wrapped(first, d_spectrum.size);
-        if (start < reach || start + block_bins + window::reach > d_spectrum.size) {
-            return true;
-        }
-        const Real* power = d_spectrum.power + start;
-        const auto level = [&](int bin) {
-            return power[bin] * static_cast<Real>(1.001 / gate::prominence);
-        };
-        int with_feet = 0;
-        for (int bin = 0; bin < block_bins; ++bin) {
-            const Real foot = greater(lesser(power[bin - 3], power[bin - 4]),
-                                      lesser(power[bin + 3], power[bin + 4]));
-            with_feet |= static_cast<int>(foot < level(bin));
-        }
-        // These bins count in stands_on_floor() for the whole block.
-        Real shared = 0;
-        for (int bin = block_bins - reach; bin <= -window::reach; ++bin) {
-            shared += power[bin];
-        }
-        const Real* floor = d_spectrum.floor + start;
-        if (with_feet != 0 ||
-            shared < most_around_line * greater(floor[0], floor[block_bins - 1])) {
-            return true;
-        }
-        Real highest = 0;
-        for (int bin = 0; bin < block_bins; ++bin) {
-            highest = greater(highest, level(bin));
-        }
-        int lower = 0;
-        for (int bin = -reach; bin < block_bins - 2; ++bin) {
-            lower += static_cast<int>(power[bin] < highest);
-        }
-        // The last bin's neighbour is not counted, which leaves whole vectors.
-        return 2 * (lower + 1) >= reach;
-    }
-
     SPARSEFFT_VECTOR_STAGE void add_candidates()
     {
         vectorised([&] {
-            const ChannelRange range = d_place.range;
-            Channel block_end = range.first;
-            bool may_hold = true;
-            const auto is_wanted = [&](std::size_t index) {
-                const Channel bin = range.at(index);
-                if (bin >= block_end || bin < block_end - block_bins) {
-                    block_end = bin + block_bins;
-                    may_hold = range.width() < block_bins || may_hold_candidate(bin);
+            const auto take = [&](std::size_t nth, Channel bin) {
+                if (d_fits.size + nth < d_room) {
+                    d_fits[d_fits.size + nth] = {
+                        { { static_cast<double>(bin), 0 } }, 0, 0, false, false, true
+                    };
                 }
-                return may_hold && is_candidate(bin);
             };
-            const std::size_t found =
-                select(d_team,
-                       range.count(),
-                       is_wanted,
-                       [&](std::size_t nth, std::size_t index) {
-                           if (d_fits.size + nth < d_room) {
-                               d_fits[d_fits.size + nth] = {
-                                   { { static_cast<double>(range.at(index)), 0 } },
-                                   0,
-                                   0,
-                                   false,
-                                   false,
-                                   true
-                               };
-                           }
-                       });
+            const std::size_t found = DenseCandidates(d_spectrum, d_active_level)
+                                          .select(d_team, d_place.range, take);
             d_fits.size = lesser(d_fits.size + found, d_room);
         });
     }
 
-    // Subtracts the new fits, strongest first, and puts all in order of position.
+    // Subtracts the new fits, and puts all in order of position. Of those that are
+    // coupled, the strongest goes first.
     SPARSEFFT_STAGE void subtract_from(std::size_t first)
     {
-        const List<FittedLine> added{ d_fits.items + first, d_fits.size - first };
-        added.sort([this](const FittedLine& one, const FittedLine& other) {
-            return d_spectrum.power_at(nearest_channel(one.line.position)) >
-                   d_spectrum.power_at(nearest_channel(other.line.position));
-        });
-        for (FittedLine& fit : added) {
-            estimate_and_subtract(fit.line);
-        }
-        d_fits.sort([](const FittedLine& one, const FittedLine& other) {
+        const auto is_lower = [](const FittedLine& one, const FittedLine& other) {
             return one.line.position < other.line.position;
-        });
+        };
+        while (first < d_fits.size) {
+            List<FittedLine> coupled{ d_fits.items + first, 1 };
+            while (++first < d_fits.size &&
+                   d_fits[first].line.position - coupled.back().line.position <
+                       coupled_bins) {
+                ++coupled.size;
+            }
+            coupled.sort([this](const FittedLine& one, const FittedLine& other) {
+                return d_spectrum.power_at(nearest_channel(one.line.position)) >
+                       d_spectrum.power_at(nearest_channel(other.line.position));
+            });
+            for (FittedLine& fit : coupled) {
+                estimate_and_subtract(fit.line);
+            }
+            coupled.sort(is_lower);
+        }
+        d_fits.sort(is_lower);
         for (std::size_t index = 0; index < d_fits.size; ++index) {
             d_fits[index].needs_refit = has_neighbour(index, coupled_bins);
         }
@@ -272,14 +210,29 @@ private:
 
     SPARSEFFT_STAGE void add(const window::Lobe& lobe, Phasor<double> amplitude)
     {
+        const Channel first = lobe.home - window::reach;
+        const Phasor<double> weight = amplitude * window::channel_sign(first);
+        const auto add_at = [&](int step, Phasor<Real>& value, Real& power) {
+            value = value +
+                    (weight * (lobe.gains[step] * window::channel_sign(step))).as<Real>();
+            power = value.power();
+        };
+        const std::size_t index = wrapped(first, d_spectrum.size);
+        const std::size_t kept = d_place.index_of(first, d_spectrum.size);
+        if (greater(index, kept) + window::lobe_channels <= d_spectrum.size) {
+            Phasor<Real>* values = d_bins + kept;
+            Real* powers = d_spectrum.power + index;
+            SPARSEFFT_INDEPENDENT
+            for (int step = 0; step < window::lobe_channels; ++step) {
+                add_at(step, values[step], powers[step]);
+            }
+            return;
+        }
         SPARSEFFT_ROLLED
-        for (int step = -window::reach; step <= window::reach; ++step) {
-            const Channel bin = lobe.home + step;
-            Phasor<Real>& value = residual(bin);
-            value =
-                value +
-                (amplitude * (lobe.gain(step) * window::channel_sign(bin))).as<Real>();
-            d_spectrum.power[wrapped(bin, d_spectrum.size)] = value.power();
+        for (int step = 0; step < window::lobe_channels; ++step) {
+            add_at(step,
+                   residual(first + step),
+                   d_spectrum.power[wrapped(first + step, d_spectrum.size)]);
         }
     }
 
@@ -293,9 +246,9 @@ private:
             for (Channel step = 1; step < static_cast<Channel>(d_fits.size); ++step) {
                 FittedLine& other = d_fits[wrapped(
                     static_cast<Channel>(index) + direction * step, d_fits.size)];
-                if (std::abs(circular_offset(d_fits[index].line.position,
-                                             other.line.position,
-                                             circle)) >= bins) {
+                const double apart =
+                    std::abs(other.line.position - d_fits[index].line.position);
+                if (lesser(apart, std::abs(circle - apart)) >= bins) {
                     break;
                 }
                 if (!other.removed) {
@@ -340,19 +293,15 @@ private:
         return crowded;
     }
 
-    SPARSEFFT_STAGE double mean_power(ChannelRange range) const
-    {
-        double total = 0;
-        for (Channel bin = range.first; bin <= range.last; ++bin) {
-            total += d_spectrum.power_at(bin);
-        }
-        return total / static_cast<double>(range.width());
-    }
-
     // Far enough to each side to catch the skirts of a broad peak.
     SPARSEFFT_STAGE double misfit_around(Channel home) const
     {
-        return mean_power({ home - window::reach - 1, home + window::reach + 1 });
+        constexpr int count = window::lobe_channels + 2;
+        return sum_around<count>(d_spectrum.power,
+                                 d_spectrum.size,
+                                 home - count / 2,
+                                 [](Real power) { return power; }) *
+               (1.0 / count);
     }
 
     // With its best position, its errors, and the phase at the chunk's first sample.
@@ -403,7 +352,7 @@ private:
                                    misfit,
                                    background,
                                    has_neighbour(index, overlapping_bins)) &&
-                   stands_clear(power, home) && !is_sideband(index) &&
+                   stands_clear(d_spectrum, power, home) && !is_sideband(index) &&
                    !(d_seeks_drift && misfit > background && sweeps(index));
         });
     }
@@ -470,16 +419,18 @@ private:
     template <class Predicate>
     SPARSEFFT_STAGE bool remove_if(Predicate is_bad)
     {
-        const std::size_t count = d_fits.size;
-        for (std::size_t index = 0; index < count; ++index) {
+        bool has_removed = false;
+        for (std::size_t index = 0; index < d_fits.size; ++index) {
             if (is_bad(index)) {
                 restore(d_fits[index].line);
-                d_fits[index].removed = true;
+                d_fits[index].removed = has_removed = true;
                 flag_neighbours_for_refit(index);
             }
         }
-        d_fits.filter([](const FittedLine& fit) { return !fit.removed; });
-        return d_fits.size < count;
+        if (has_removed) {
+            d_fits.filter([](const FittedLine& fit) { return !fit.removed; });
+        }
+        return has_removed;
     }
 
     const Team& d_team;

@@ -45,6 +45,7 @@ public:
 
     SPARSEFFT_STAGE bool is_over_budget() const { return d_fits >= d_allowed_fits; }
 
+    SPARSEFFT_STAGE std::size_t fits_spent() const { return d_fits; }
     SPARSEFFT_STAGE void charge(std::size_t fits) { d_fits += fits; }
 
     SPARSEFFT_STAGE ChannelState& state(Channel channel) const

@@ -263,7 +263,7 @@ private:
     {
         vectorised([=] {
             // A weak line has nothing to take from the ends of its lobe.
-            constexpr double unnoticed_share = 3e-3;
+            constexpr double unnoticed_share = 2e-2;
 
             const window::Lobe lobe = d_window.lobe(line.position);
             const Series<Real> tone = oscillator_at(line.position);

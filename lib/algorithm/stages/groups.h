@@ -2,8 +2,10 @@
 #pragma once
 
 #include "algorithm/chirp.h"
+#include "algorithm/list.h"
 #include "algorithm/plan.h"
 #include "algorithm/stages/spectrum.h"
+#include "algorithm/stages/team.h"
 #include "algorithm/window.h"
 
 // A group is a run of active channels, whose lines are fitted together.
@@ -31,6 +33,14 @@ constexpr std::size_t most_lines(const Plan& plan)
 constexpr std::size_t most_groups(const Plan& plan)
 {
     return plan.frame_size / (2 * group_margin) + 1;
+}
+
+template <class Team>
+SPARSEFFT_STAGE std::size_t channels_in(const Team& team, List<ChannelRange> groups)
+{
+    return sum(team, groups.size, [=](std::size_t index) {
+        return static_cast<unsigned>(groups[index].count());
+    });
 }
 
 // Where a group keeps its state. Groups with the same `origin` share no memory, and can

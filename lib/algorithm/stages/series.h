@@ -64,7 +64,8 @@ struct GridPeak {
 
 SPARSEFFT_PORTABLE std::size_t slot_of(double time, double slots_per_frame)
 {
-    return static_cast<std::size_t>(nearest_channel(time * slots_per_frame));
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): no time is negative
+    return static_cast<std::size_t>(static_cast<Channel>(time * slots_per_frame + 0.5));
 }
 
 template <class Real, class Team>

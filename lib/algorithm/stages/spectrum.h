@@ -88,6 +88,27 @@ struct Spectrum {
     }
 };
 
+// The sum of term(value) over `Count` of the `size` values, from `first` on around the
+// circle.
+template <int Count, class Real, class Term>
+SPARSEFFT_STAGE auto
+sum_around(const Real* values, std::size_t size, Channel first, Term term)
+{
+    decltype(term(*values)) total = 0;
+    if (const std::size_t from = wrapped(first, size); from + Count <= size) {
+        SPARSEFFT_ROLLED
+        for (int step = 0; step < Count; ++step) {
+            total += term(values[from + step]);
+        }
+        return total;
+    }
+    SPARSEFFT_ROLLED
+    for (int step = 0; step < Count; ++step) {
+        total += term(values[wrapped(first + step, size)]);
+    }
+    return total;
+}
+
 // What bursts add to each channel's mean power, or 0 where there is none. Null if the
 // plan seeks none.
 template <class Real>
