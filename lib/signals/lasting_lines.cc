@@ -120,12 +120,32 @@ void fit_times(std::vector<Glimpse>& lines, const Glimpse& whole, const Window& 
     }
 }
 
+// A steady carrier's skirts are only the short frames' leakage, which the engine sees
+// through. So the lines there are signals, unless they come in pairs as its sidebands do.
+void add_neighbours(const std::vector<Glimpse>& beside,
+                    const Glimpse& carrier,
+                    std::vector<Glimpse>& glimpses)
+{
+    constexpr double twin_db = 6;
+    for (const Glimpse& line : beside) {
+        const auto is_its_twin = [&](const Glimpse& other) {
+            return std::abs(line.frequency + other.frequency - 2 * carrier.frequency) <
+                       carrier.resolution / 2 &&
+                   std::abs(line.power_db - other.power_db) < twin_db;
+        };
+        if (std::none_of(beside.begin(), beside.end(), is_its_twin)) {
+            glimpses.push_back(line);
+        }
+    }
+}
+
 } // namespace
 
 std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>& lines)
 {
     const std::vector<Finding>& findings = window.survey.findings;
     std::vector<std::vector<Glimpse>> within(findings.size());
+    std::vector<std::vector<Glimpse>> beside(findings.size());
     std::vector<Glimpse> alone;
     for (const Glimpse& line : lines) {
         // The narrowest, as a carrier may go on under a packet.
@@ -137,15 +157,13 @@ std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>
                 home = &finding;
             }
         }
-        if (home != nullptr) {
-            if (box::are_simultaneous(line, home->glimpse) &&
-                box::shared_hz(line, home->glimpse) > -home->glimpse.wander) {
-                within[home - findings.data()].push_back(line);
-            }
+        if (home != nullptr && box::are_simultaneous(line, home->glimpse) &&
+            box::shared_hz(line, home->glimpse) > -home->glimpse.wander) {
+            within[home - findings.data()].push_back(line);
         } else if (window.own_start <= line.middle() && line.middle() < window.own_end &&
                    line.power_db >
                        window.survey.noise_db_in(line.frequency, line.resolution)) {
-            alone.push_back(line);
+            (home != nullptr ? beside[home - findings.data()] : alone).push_back(line);
         }
     }
     std::vector<Glimpse> glimpses;
@@ -154,6 +172,7 @@ std::vector<Glimpse> with_lines(const Window& window, const std::vector<Glimpse>
         if (!findings[index].is_whole && are_all_of(within[index], whole, window)) {
             fit_times(within[index], whole, window);
             glimpses.insert(glimpses.end(), within[index].begin(), within[index].end());
+            add_neighbours(beside[index], whole, glimpses);
         } else {
             glimpses.push_back(whole);
         }

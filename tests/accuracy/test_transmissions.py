@@ -342,3 +342,13 @@ def test_packets_that_overlap_in_time_alone_stay_apart(rng):
         for hz, late in ((580e3, 0), (520e3, 0.0012)):
             capture.send(qpsk, hz, 20, 0.01 * (1 + step) + late, 0.002, baud=20e3)
     check_times(capture, rows_of(capture), 2e-4)
+
+
+@pytest.mark.parametrize("strong_db", [20, 35])
+def test_faint_carriers_in_a_strong_ones_skirts_have_their_own_rows(rng, strong_db):
+    rate, count = 2.4e6, 1 << 20
+    hz = 312e3 + np.array([-21e3, -11.5e3, 0, 7e3, 28e3])
+    levels = 10 ** (np.array([-15, -15, strong_db, -15, -15]) / 20)
+    samples = 0.01 * (tones(count, hz / rate, levels) + noise(rng, count, 0))
+    found = sparsefft.analyze(samples.astype("c8"), sample_rate=rate, random_seed=1)
+    assert np.sort(found.signals["frequency"]) == pytest.approx(hz, abs=2)
