@@ -53,6 +53,7 @@ add_layer(signals USES algorithm cpu SOURCES
           occupancy.cc
           oscillator_bank.cc
           parts.cc
+          quantile.cc
           rebuilt_lines.cc
           receiver_faults.cc
           recent_curve.cc
@@ -79,3 +80,6 @@ target_link_libraries(sparsefft-signals-layer PRIVATE nlohmann_json::nlohmann_js
 # Lets their short sums be added up in vector registers.
 set_source_files_properties(line_envelope.cc oscillator_bank.cc row_sums.cc PROPERTIES
                             COMPILE_OPTIONS "-fassociative-math;-fno-signed-zeros")
+# Vectors pass only between functions that are inlined.
+set_property(SOURCE box_scan.cc floor_shape.cc frame_blocks.cc leveller.cc row_sums.cc
+             APPEND PROPERTY COMPILE_OPTIONS -Wno-psabi)

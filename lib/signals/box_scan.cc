@@ -2,74 +2,78 @@
 #include "signals/box_scan.h"
 
 #include "core/vector_code.h"
+#include "cpu/lanes.h"
 
 #include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <numeric>
 
 namespace gr::sparsefft {
 namespace {
+
+// Each width's pairs are padded with zeros to whole vectors, of any processor.
+constexpr int padding = BoxScan::overrun;
+
+int padded(int count) { return (count + padding - 1) / padding * padding; }
 
 // Calls visit(first, count, tiles) for each width: where its pairs lie in a row, and how
 // many of the smallest tiles make one of its own. The last pair of each lacks a partner.
 template <class Visit>
 SPARSEFFT_INLINE void for_each_width(const BoxScan::Layout& layout, Visit visit)
 {
-    for (int first = 0, tiles = 1; 2 * tiles <= layout.widest; tiles *= 2) {
-        visit(first, layout.width / tiles, tiles);
-        first += layout.width / tiles;
+    for (int first = 0, tiles = 1, count = layout.width; 2 * tiles <= layout.widest;
+         first += padded(count), tiles *= 2, count /= 2) {
+        visit(first, count, tiles);
     }
 }
 
-void pair_up(const BoxScan::Layout& layout, const float* smallest, float* row)
+template <std::size_t Width>
+SPARSEFFT_INLINE void
+pair_up(const BoxScan::Layout& layout, const float* smallest, float* row)
 {
-    vectorised([=, &layout] {
-        const float* narrower = nullptr;
-        for_each_width(layout, [&](int first, int count, int tiles) {
-            float* pairs = row + first;
+    using Lanes = cpu::Lanes<Width>;
+    const float* narrower = nullptr;
+    for_each_width(layout, [&](int first, int count, int tiles) {
+        float* pairs = row + first;
+        for (std::ptrdiff_t index = 0; index < count; index += Width) {
             if (tiles == 1) {
-                SPARSEFFT_INDEPENDENT
-                for (std::ptrdiff_t index = 0; index < count - 1; ++index) {
-                    pairs[index] = smallest[index] + smallest[index + 1];
-                }
+                Lanes::store(Lanes::load(smallest + index) +
+                                 Lanes::load(smallest + index + 1),
+                             pairs + index);
             } else {
-                SPARSEFFT_INDEPENDENT
-                for (std::ptrdiff_t index = 0; index < count - 1; ++index) {
-                    pairs[index] = narrower[2 * index] + narrower[2 * index + 2];
-                }
+                const Lanes sums = Lanes::load_pairs(narrower + 2 * index) +
+                                   Lanes::load_pairs(narrower + 2 * index + 2);
+                Lanes::store(Lanes::from_lanes(sums.re), pairs + index);
             }
-            pairs[count - 1] = 0;
-            narrower = pairs;
-        });
+        }
+        Lanes::store(Vector<float, Width>{}, pairs + count - 1);
+        narrower = pairs;
     });
 }
 
 // Whether any of the sums passes.
-bool add_and_test(const float* one,
-                  const float* other,
-                  const std::vector<float>& thresholds,
-                  float* sums)
+template <std::size_t Width>
+SPARSEFFT_INLINE bool add_and_test(const BoxScan::Layout& layout,
+                                   const float* one,
+                                   const float* other,
+                                   const float* thresholds,
+                                   float* sums)
 {
-    return vectorised([=, &thresholds] {
-        int passes = 0;
-        const float* limits = thresholds.data();
-        const std::size_t count = thresholds.size();
-        SPARSEFFT_INDEPENDENT
-        for (std::size_t index = 0; index < count; ++index) {
-            sums[index] = one[index] + other[index];
-            passes |= sums[index] > limits[index] ? 1 : 0;
+    using Lanes = cpu::Lanes<Width>;
+    Vector<float, Width> passes{};
+    for_each_width(layout, [&](int first, int count, int /*tiles*/) {
+        const float threshold = *thresholds++;
+        for (std::ptrdiff_t index = first; index < first + count; index += Width) {
+            const auto sum = Lanes::load(one + index) + Lanes::load(other + index);
+            Lanes::store(sum, sums + index);
+            passes = sum > threshold ? sum : passes;
         }
-        return passes != 0;
     });
-}
-
-bool any_passes(const float* sums, int count, float threshold)
-{
-    return vectorised([=] {
-        int passes = 0;
-        for (int index = 0; index < count; ++index) {
-            passes |= sums[index] > threshold ? 1 : 0;
-        }
-        return passes != 0;
-    });
+    std::array<std::uint64_t, Width / 2> bits{};
+    std::memcpy(bits.data(), &passes, sizeof passes);
+    return std::accumulate(bits.begin(), bits.end(), std::uint64_t{}, std::bit_or()) != 0;
 }
 
 } // namespace
@@ -88,62 +92,60 @@ BoxScan::BoxScan(const Layout& layout) : d_layout(layout)
 {
     for (int length = 1; 2 * length <= layout.longest; length *= 2) {
         Scale& scale = d_scales.emplace_back();
-        for_each_width(layout, [&](int first, int count, int tiles) {
+        for_each_width(layout, [&](int /*first*/, int /*count*/, int tiles) {
             const double looks =
                 looks_in(2 * length * layout.frames, 2 * tiles * layout.channels);
-            scale.thresholds.resize(
-                first + count,
+            scale.thresholds.push_back(
                 static_cast<float>(4 * length * tiles * cfar_threshold(looks)));
         });
-        scale.last = d_row = d_sums = scale.thresholds;
+    }
+    // Pairing goes past the end of a row.
+    std::size_t stride = std::size_t{ 2 } * padding;
+    for_each_width(layout, [&](int /*first*/, int count, int /*tiles*/) {
+        stride += padded(count);
+    });
+    d_storage = Buffer<float>((d_scales.size() + 2) * stride);
+    std::fill_n(d_storage.data(), d_storage.size(), 0.0F);
+    d_row = d_storage.data();
+    d_sums = d_row + stride;
+    for (std::size_t index = 0; index < d_scales.size(); ++index) {
+        d_scales[index].last = d_sums + (index + 1) * stride;
     }
 }
 
 void BoxScan::add(const float* tiles)
 {
-    if (d_row.empty()) {
-        return;
-    }
-    pair_up(d_layout, tiles, d_row.data());
-    int length = 1;
-    for (Scale& scale : d_scales) {
-        if (++scale.count > 1 &&
-            add_and_test(
-                scale.last.data(), d_row.data(), scale.thresholds, d_sums.data())) {
-            add_seeds(scale, length);
+    vectorised([this, tiles, layout = d_layout](auto lanes) {
+        pair_up<lanes()>(layout, tiles, d_row);
+        int length = 1;
+        for (Scale& scale : d_scales) {
+            if (++scale.count > 1 &&
+                add_and_test<lanes()>(
+                    layout, scale.last, d_row, scale.thresholds.data(), d_sums)) {
+                add_seeds(scale, length);
+            }
+            std::swap(scale.last, d_row);
+            if (scale.count % 2 == 1) {
+                return;
+            }
+            std::swap(d_row, d_sums);
+            length *= 2;
         }
-        std::swap(scale.last, d_row);
-        if (scale.count % 2 == 1) {
-            return;
-        }
-        std::swap(d_row, d_sums);
-        length *= 2;
-    }
+    });
 }
 
-void BoxScan::add_seeds(const Scale& scale, int length)
+__attribute__((noinline)) void BoxScan::add_seeds(const Scale& scale, int length)
 {
     const int frames = length * d_layout.frames;
     const Span during{ (scale.count - 2) * frames, scale.count * frames };
+    auto threshold = scale.thresholds.begin();
     for_each_width(d_layout, [&](int first, int count, int tiles) {
-        const float threshold = scale.thresholds[first];
-        if (!any_passes(&d_sums[first], count, threshold)) {
-            return;
-        }
         const int channels = tiles * d_layout.channels;
-        float best = 0;
-        int place = 0;
-        for (int index = 0; index < count; ++index) {
-            if (const float sum = d_sums[first + index]; sum > threshold) {
-                place = sum > best ? index : place;
-                best = std::max(best, sum);
-            } else if (best > 0) {
-                d_seeds.push_back(
-                    { best / static_cast<float>(4 * length * tiles),
-                      { during, { place * channels, (place + 2) * channels } } });
-                best = 0;
-            }
-        }
+        const float* sums = d_sums + first;
+        for_each_peak(sums, count - 1, *threshold++, [&](Span, int peak) {
+            d_seeds.push_back({ sums[peak] / static_cast<float>(4 * length * tiles),
+                                { during, { peak * channels, (peak + 2) * channels } } });
+        });
     });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "signals/cells.h"
+#include "signals/row_sums.h"
 
 #include <vector>
 
@@ -10,6 +11,22 @@ namespace gr::sparsefft {
 // The mean power, over the floor, that noise reaches in one of 10^11 sums of so many
 // looks.
 double cfar_threshold(double looks);
+
+// Calls visit(run, peak) for each run of values over the threshold.
+template <class Visit>
+void for_each_peak(const float* values, int count, float threshold, Visit visit)
+{
+    for (int end = 0; end < count;) {
+        const int first = end + first_above(values + end, count - end, threshold);
+        int peak = first;
+        for (end = first; end < count && values[end] > threshold; ++end) {
+            peak = values[end] > values[peak] ? end : peak;
+        }
+        if (first < count) {
+            visit(Span{ first, end }, peak);
+        }
+    }
+}
 
 struct Seed {
     // Its mean power over the floor.
@@ -33,6 +50,9 @@ public:
         int longest;
     };
 
+    // So many values past the end of a row are read, and count for nothing.
+    static constexpr int overrun = 16;
+
     explicit BoxScan(const Layout& layout);
 
     // The next tiles, each the mean power over the floor.
@@ -43,7 +63,8 @@ public:
 private:
     // The sums of pairs of tiles, for every width in turn, over one length of time.
     struct Scale {
-        std::vector<float> last;
+        float* last = nullptr;
+        // One for each width.
         std::vector<float> thresholds;
         int count = 0;
     };
@@ -52,8 +73,9 @@ private:
 
     Layout d_layout;
     std::vector<Scale> d_scales;
-    std::vector<float> d_row;
-    std::vector<float> d_sums;
+    Buffer<float> d_storage;
+    float* d_row = nullptr;
+    float* d_sums = nullptr;
     std::vector<Seed> d_seeds;
 };
 

@@ -26,11 +26,13 @@ class ShapeFitter
 {
 public:
     ShapeFitter(const Cells& cells, const std::vector<Block>& blocks, bool is_audio)
-        : d_is_audio(is_audio), d_channel_hz(cells.nominal_rate * cells.spacing)
+        : d_width(cells.width),
+          d_is_audio(is_audio),
+          d_channel_hz(cells.nominal_rate * cells.spacing)
     {
         Row largest;
         for (const Block& block : blocks) {
-            largest.push_back(largest_magnitude(block.powers.data(), cells.width));
+            largest.push_back(block.weight * largest_magnitude(block.sums, cells.width));
         }
         const float usual =
             std::max(quantile(largest, 0.9), static_cast<float>(cells.offset_power));
@@ -41,7 +43,7 @@ public:
 
     Row operator()(const std::vector<Block>& blocks) const
     {
-        Row quiet = quiet_spectrum(blocks);
+        Row quiet = quiet_spectrum(blocks, d_width);
         for (float& power : quiet) {
             power = std::max(power, d_least);
         }
@@ -49,6 +51,7 @@ public:
     }
 
 private:
+    int d_width;
     bool d_is_audio;
     double d_channel_hz;
     float d_least = 100 * std::numeric_limits<float>::min();
@@ -106,7 +109,9 @@ std::optional<Row> shape_at_full_gain(const std::vector<Block>& blocks,
         flatter += std::log(shape[channel] / top * old_top / quietest[channel]);
     }
     const bool is_flatter = flatter > std::log(1.25) * static_cast<double>(shape.size());
-    return is_flatter && top < 4 * quantile(quiet_spectrum(blocks), top_share)
+    return is_flatter && top < 4 * quantile(quiet_spectrum(
+                                                blocks, static_cast<int>(shape.size())),
+                                            top_share)
                ? std::optional(shape)
                : std::nullopt;
 }
@@ -162,11 +167,9 @@ void raise_to_hiss(const std::vector<Block>& blocks, Cells& cells)
     const Row general = cells.level;
     for (const Block& block : blocks) {
         Row levels(end);
-        std::transform(block.powers.begin(),
-                       block.powers.begin() + end,
-                       cells.shape.begin(),
-                       levels.begin(),
-                       std::divides());
+        for (int channel = 0; channel < end; ++channel) {
+            levels[channel] = block.weight * block.sums[channel] / cells.shape[channel];
+        }
         if (*std::min_element(levels.begin() + 1, levels.end()) <
             louder * general[block.frames.first]) {
             continue;

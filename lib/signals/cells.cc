@@ -20,8 +20,7 @@ std::pair<const float*, int> longest_sum(const Cells& cells, Span frames)
         const float* level = &cells.level[frames.first];
         return frames.first % size == 0 && size <= frames.size() &&
                frames.first / size < count &&
-               std::all_of(
-                   level + 1, level + size, [&](float next) { return next == *level; });
+               std::count(level, level + size, *level) == size;
     };
     if (constexpr int size = FrameSums::block_frames; suits(size, sums.block_count())) {
         return { sums.block(frames.first / size), size };
@@ -41,15 +40,27 @@ spectrum_of(const Cells& cells, const Box& box, const Boxes& taken, Weight weigh
     Profile profile{ span, std::vector<Profile::Place>(span.size()) };
     for (const Box& free : remainder(box, taken)) {
         float levels = 0;
+        // In batches, whose reads wait for memory together.
         for (int frame = free.frames.first; frame < free.frames.end;) {
-            const auto [row, frames] = longest_sum(cells, { frame, free.frames.end });
-            const float weight = weight_of(cells.level[frame]);
-            levels += weight * cells.level[frame] * static_cast<float>(frames);
-            add_row(row + free.channels.first,
-                    weight,
-                    free.channels.size(),
-                    &sums[free.channels.first - span.first]);
-            frame += frames;
+            constexpr int batch = 80;
+            std::array<const float*, batch> rows;
+            std::array<float, batch> weights;
+            int count = 0;
+            for (; count < batch && frame < free.frames.end; ++count) {
+                const auto [row, frames] = longest_sum(cells, { frame, free.frames.end });
+                rows[count] = row;
+                weights[count] = weight_of(cells.level[frame]);
+                levels +=
+                    weights[count] * cells.level[frame] * static_cast<float>(frames);
+                frame += frames;
+            }
+            add_weighted_rows(rows.data(),
+                              weights.data(),
+                              count,
+                              cells.width,
+                              free.channels.first,
+                              free.channels.size(),
+                              &sums[free.channels.first - span.first]);
         }
         for (int channel = free.channels.first; channel < free.channels.end; ++channel) {
             profile[channel].noise += levels * cells.shape[channel];
@@ -138,16 +149,29 @@ Profile Cells::along_time(const Box& box, const Boxes& taken) const
     }
     Profile profile{ box.frames, std::vector<Profile::Place>(box.frames.size()) };
     std::vector<float> powers(box.frames.size());
-    for (const Box& free : remainder(box, taken)) {
+    const Boxes pieces = remainder(box, taken);
+    for (const Box& free : pieces) {
         weighted_sums(&rows[free.frames.first],
                       free.frames.size(),
+                      width,
                       free.channels.first,
                       &weights[free.channels.first - box.channels.first],
                       free.channels.size(),
                       powers.data());
-        for (int frame = free.frames.first; frame < free.frames.end; ++frame) {
-            profile[frame].power += powers[frame - free.frames.first];
-            profile[frame].looks += static_cast<float>(free.channels.size());
+        const auto count = static_cast<float>(free.channels.size());
+        Profile::Place* places = &profile[free.frames.first];
+        if (pieces.size() == 1) {
+            const auto looks = static_cast<float>(looks_in(1, count));
+            const float share = 1 / count;
+            const float* levels = &level[free.frames.first];
+            for (int index = 0; index < free.frames.size(); ++index) {
+                places[index] = { share * powers[index], levels[index], looks };
+            }
+            return profile;
+        }
+        for (int index = 0; index < free.frames.size(); ++index) {
+            places[index].power += powers[index];
+            places[index].looks += count;
         }
     }
     float last_count = 0;

@@ -32,6 +32,10 @@ struct Span {
 };
 
 struct Box {
+    bool operator==(const Box& other) const
+    {
+        return frames == other.frames && channels == other.channels;
+    }
     bool meets(const Box& other) const
     {
         return frames.shared(other.frames) > 0 && channels.shared(other.channels) > 0;

@@ -173,6 +173,11 @@ public:
         return d_clipped_before + (d_windows ? d_windows->clipped_frames() : 0);
     }
 
+    std::uint64_t finite_until() const
+    {
+        return d_stretch.first_sample + (d_windows ? d_windows->finite_samples() : 0);
+    }
+
     MeasuredSpectrum recent_spectrum()
     {
         sum_powers();
@@ -382,5 +387,6 @@ std::optional<std::uint64_t> Detector::shortest_burst() const
 }
 
 std::uint64_t Detector::clipped_frames() const { return d_impl->clipped_frames(); }
+std::uint64_t Detector::finite_until() const { return d_impl->finite_until(); }
 
 } // namespace gr::sparsefft

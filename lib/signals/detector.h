@@ -80,6 +80,8 @@ public:
     std::optional<std::uint64_t> shortest_burst() const;
     // How many frames had samples at full scale.
     std::uint64_t clipped_frames() const;
+    // The stretch's samples before this one are finite. Later ones may be, too.
+    std::uint64_t finite_until() const;
 
 private:
     class Impl;

@@ -92,6 +92,17 @@ Evidence::Evidence(const Profile& profile, double excess, double contrast)
           d_values.data());
 }
 
+// The sums start anew at each place that speaks for the signal, so runs of those are
+// passed over.
+int Evidence::last_surely_on(int place, int step) const
+{
+    const int last = step > 0 ? d_profile.span.end - 1 : d_profile.span.first;
+    while (place != last && at(place + step) > 0) {
+        place += step;
+    }
+    return place;
+}
+
 // The last place in the direction of `step` to which the signal goes on, through
 // gaps of up to `hold`.
 int Evidence::reach(int from, int step, int hold) const
@@ -118,7 +129,8 @@ int Evidence::reach(int from, int step, int hold) const
         if (sum > 0 ||
             (gap <= hold && sum - lowest > certain / 2 &&
              sum - lowest > certain / 2 + quick_log(static_cast<float>(gap + 1)))) {
-            from = place;
+            from = place = last_surely_on(place, step);
+            was_hidden = d_profile[place].looks == 0;
             sum = lowest = 0;
             seen = gap = 0;
         }
@@ -147,6 +159,7 @@ std::vector<Span> Evidence::gaps(Span span) const
             if (lowest < -likely) {
                 found.push_back(gap);
             }
+            place = std::min(last_surely_on(place, 1), span.end - 1);
             gap = { place + 1, place + 1 };
             sum = lowest = 0;
         }

@@ -33,6 +33,7 @@ public:
 
 private:
     double at(int place) const { return d_values[place - d_profile.span.first]; }
+    int last_surely_on(int place, int step) const;
     int reach(int from, int step, int hold) const;
 
     const Profile& d_profile;

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/floor_shape.h"
 
+#include "core/vector_code.h"
+#include "cpu/lanes.h"
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace gr::sparsefft {
@@ -18,27 +22,63 @@ constexpr double voice_high_hz = 2000;
 constexpr float ripple = 1.6F;
 constexpr float round_top = 4;
 
+// The sorted values of a sliding window, for each of several stretches of a row. They go
+// side by side and without branches, so that each is a lane of a vector.
+constexpr int stretches = 16;
+using Across = std::array<float, stretches>;
+
+// The last of `sorted` is infinite, and stays so.
+void replace_in_sorted(std::vector<Across>& sorted, const Across& old, const Across& next)
+{
+    vectorised([&sorted, old, next](auto lanes) {
+        using Lanes = cpu::Lanes<lanes()>;
+        Across* ranks = sorted.data();
+        const std::size_t count = sorted.size() - 1;
+        for (std::size_t first = 0; first < stretches; first += lanes()) {
+            const auto leaving = Lanes::load(&old[first]);
+            const auto coming = Lanes::load(&next[first]);
+            auto lower = decltype(coming){} - HUGE_VALF;
+            for (std::size_t rank = 0; rank < count; ++rank) {
+                const auto here = Lanes::load(&ranks[rank][first]);
+                const auto kept =
+                    here < leaving ? here : Lanes::load(&ranks[rank + 1][first]);
+                const auto capped = kept < coming ? kept : coming;
+                Lanes::store(lower > capped ? lower : capped, &ranks[rank][first]);
+                lower = kept;
+            }
+        }
+    });
+}
+
 // It removes lines, and keeps a filter's edge where it is.
 Row running_median(const Row& values, int reach)
 {
     const int count = static_cast<int>(values.size());
-    const auto at = [&](int index) {
-        // Mirrored, so that no one channel is the median at an end.
-        return values[std::clamp(
-            count - 1 - std::abs(count - 1 - std::abs(index)), 0, count - 1)];
-    };
-    Row sorted;
-    for (int index = -reach; index <= reach; ++index) {
-        sorted.push_back(at(index));
+    const int length = (count + stretches - 1) / stretches;
+    const int size = 2 * reach + 1;
+    Across unfilled;
+    unfilled.fill(HUGE_VALF);
+    std::vector<Across> inputs(length + size - 1);
+    for (int stretch = 0; stretch < stretches; ++stretch) {
+        for (int step = 0; step < length + size - 1; ++step) {
+            // Mirrored, so that no one channel is the median at an end.
+            const int index = std::abs(stretch * length + step - reach);
+            inputs[step][stretch] =
+                values[std::max(count - 1 - std::abs(count - 1 - index), 0)];
+        }
     }
-    std::sort(sorted.begin(), sorted.end());
-    Row medians(count);
-    for (int index = 0; index < count; ++index) {
-        medians[index] = sorted[reach];
-        sorted.erase(std::lower_bound(sorted.begin(), sorted.end(), at(index - reach)));
-        const float next = at(index + reach + 1);
-        sorted.insert(std::lower_bound(sorted.begin(), sorted.end(), next), next);
+    std::vector<Across> sorted(size + 1, unfilled);
+    Row medians(static_cast<std::size_t>(length) * stretches);
+    for (int step = 0; step < length + size - 1; ++step) {
+        replace_in_sorted(
+            sorted, step < size ? unfilled : inputs[step - size], inputs[step]);
+        if (const int place = step + 1 - size; place >= 0) {
+            for (int stretch = 0; stretch < stretches; ++stretch) {
+                medians[stretch * length + place] = sorted[reach][stretch];
+            }
+        }
     }
+    medians.resize(count);
     return medians;
 }
 
@@ -49,9 +89,11 @@ void pick_ahead(Row& values, int width, Pick pick)
     const int count = static_cast<int>(values.size());
     for (int done = 1; done < width;) {
         const int step = std::min(done, width - done);
-        for (int index = 0; index + step < count; ++index) {
-            values[index] = pick(values[index], values[index + step]);
-        }
+        vectorised([=, row = values.data()] {
+            for (int index = 0; index + step < count; ++index) {
+                row[index] = pick(row[index], row[index + step]);
+            }
+        });
         done += step;
     }
 }

@@ -3,6 +3,8 @@
 
 #include "signals/cells.h"
 
+#include <array>
+#include <memory>
 #include <vector>
 
 namespace gr::sparsefft {
@@ -13,9 +15,13 @@ inline constexpr float rounding = 1e-12F;
 // The mean spectrum of a few frames, and the noise's level in them.
 struct Block {
     Span frames;
-    std::vector<float> powers;
-    // Their sums, as in FrameSums.
-    std::vector<float> groups;
+    // Each channel's mean power is its sum times the weight.
+    const float* sums = nullptr;
+    float weight = 1;
+    // Holds the sums, unless the cells do.
+    std::shared_ptr<std::vector<float>> own_sums;
+    // The sums of the mean powers, as in FrameSums.
+    std::array<float, FrameSums::most_groups> groups{};
     float level = 1;
 };
 
@@ -23,6 +29,6 @@ struct Block {
 std::vector<Block> blocks_of(const Cells& cells);
 
 // Each channel's mean over its quiet times, against the blocks' levels.
-std::vector<float> quiet_spectrum(const std::vector<Block>& blocks);
+std::vector<float> quiet_spectrum(const std::vector<Block>& blocks, int width);
 
 } // namespace gr::sparsefft

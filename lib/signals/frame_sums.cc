@@ -6,7 +6,7 @@
 namespace gr::sparsefft {
 namespace {
 
-constexpr int most_groups = 64;
+constexpr int most_groups = FrameSums::most_groups;
 constexpr int least_group_size = 4;
 
 int group_size_for(int width)
@@ -20,30 +20,79 @@ int group_size_for(int width)
 
 } // namespace
 
-FrameSums::FrameSums(const std::vector<const float*>& rows, int width)
-    : d_frames(static_cast<int>(rows.size())),
-      d_width(width),
+FrameSums::FrameSums(int frames, int width)
+    : d_width(width),
       d_group_size(group_size_for(width)),
-      d_tiles(at(tile_count(), width)),
-      d_blocks(at(block_count(), width)),
-      d_groups(at(d_frames, group_count()))
+      d_group_count(width / d_group_size)
 {
-    for (int end = 1; end <= d_frames; ++end) {
-        add_groups(rows[end - 1],
+    while (d_capacity < frames) {
+        d_capacity *= 2;
+    }
+    const auto slots = static_cast<std::size_t>(d_capacity);
+    const std::size_t tiles = slots / tile_frames * width;
+    const std::size_t blocks = slots / block_frames * width;
+    d_storage = std::make_shared<Buffer<float>>(tiles + blocks + slots * d_group_count);
+    d_tiles = d_storage->data();
+    d_blocks = d_tiles + tiles;
+    d_groups = d_blocks + blocks;
+}
+
+FrameSums::FrameSums(const std::vector<const float*>& rows, int width)
+    : FrameSums(static_cast<int>(rows.size()), width)
+{
+    for (const float* row : rows) {
+        add(row);
+    }
+}
+
+void FrameSums::add(const float* row)
+{
+    // The slots repeat, so the count need not grow with the stream.
+    if (d_frames == 2 * d_capacity) {
+        d_frames = d_capacity;
+    }
+    add_groups(row, d_group_size, d_group_count, groups_at(d_frames));
+    d_tile_rows[d_frames++ % tile_frames] = row;
+    const int tiles = tile_count();
+    if (d_frames % tile_frames == 0) {
+        add_rows(d_tile_rows.data(), tile_frames, d_width, tile_at(tiles - 1));
+    }
+    if (d_frames % block_frames == 0) {
+        add_two(tile(tiles - 2), tile(tiles - 1), d_width, block_at(tiles / 2 - 1));
+    }
+}
+
+FrameSums FrameSums::of_latest(const std::vector<const float*>& rows, int first, int end)
+{
+    const auto frames = static_cast<int>(rows.size());
+    if ((d_frames - frames) % block_frames != 0) {
+        return { rows, d_width };
+    }
+    FrameSums latest = *this;
+    latest.d_first = static_cast<int>(slot(d_frames - frames));
+    latest.d_frames = frames;
+    const int first_group = first / d_group_size;
+    const int groups = (end - 1) / d_group_size + 1 - first_group;
+    for (int frame = 0; frame < frames; ++frame) {
+        add_groups(rows[frame] + std::ptrdiff_t{ first_group } * d_group_size,
                    d_group_size,
-                   group_count(),
-                   &d_groups[at(end - 1, group_count())]);
-        const int tiles = end / tile_frames;
-        if (end % tile_frames == 0) {
-            add_eight(&rows[end - tile_frames], width, &d_tiles[at(tiles - 1, width)]);
-        }
-        if (end % block_frames == 0) {
-            add_two(tile(tiles - 2),
-                    tile(tiles - 1),
-                    width,
-                    &d_blocks[at(tiles / 2 - 1, width)]);
+                   groups,
+                   latest.groups_at(frame) + first_group);
+    }
+    for (int index = 0; index < latest.tile_count(); ++index) {
+        for (int channel = first; channel < end; ++channel) {
+            float sum = 0;
+            for (int frame = 0; frame < tile_frames; ++frame) {
+                sum += rows[index * tile_frames + frame][channel];
+            }
+            latest.tile_at(index)[channel] = sum;
+            if (index % 2 == 1) {
+                latest.block_at(index / 2)[channel] =
+                    latest.tile(index - 1)[channel] + sum;
+            }
         }
     }
+    return latest;
 }
 
 std::vector<float> FrameSums::groups_of(const float* row) const

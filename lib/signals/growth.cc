@@ -14,6 +14,10 @@ constexpr int most_growth_steps = 100;
 constexpr std::size_t least_keyed_gaps = 8;
 // A stretch whose duration times width is under this holds no more than a few symbols.
 constexpr double bare_pulse = 20;
+// Channels with 1% of the power, and a quarter of the noise, hardly move an envelope that
+// must fall by 11 dB to count as off.
+constexpr double negligible_share = 0.01;
+constexpr double most_skirts = 0.25;
 
 class Grower
 {
@@ -31,18 +35,28 @@ public:
         if (!fit_channels()) {
             return {};
         }
+        // Since the last handover.
+        Boxes tried;
         for (int step = 0; step < most_growth_steps; ++step) {
-            const Box before = d_part.box;
+            const Box before = tried.emplace_back(d_part.box);
             if (!fit_frames() ||
                 (!(d_part.box.frames == before.frames) && !fit_channels())) {
                 return {};
             }
-            if (!(d_part.box.channels == before.channels)) {
+            if (changes_envelope(before.channels)) {
+                // Boxes may lead to each other in a circle, whose whole turns change
+                // nothing.
+                if (const auto same = std::find(tried.begin(), tried.end(), d_part.box);
+                    same != tried.end()) {
+                    const auto turn = static_cast<int>(tried.end() - same);
+                    step += (most_growth_steps - 1 - step) / turn * turn;
+                }
                 continue;
             }
             if (!follow_power()) {
                 break;
             }
+            tried.clear();
             if (!fit_channels()) {
                 return {};
             }
@@ -55,6 +69,27 @@ public:
     }
 
 private:
+    // Whether the channels that it has gained or lost call for another fit in time. What
+    // fills the window has no edges that a skirt could move.
+    bool changes_envelope(Span before) const
+    {
+        const Span now = d_part.box.channels;
+        if (now == before) {
+            return false;
+        }
+        const Span either = now.hull(before);
+        const Span both = now.within(before);
+        const auto power_in = [&](Span span) {
+            return std::abs(d_spectrum.total_excess(span));
+        };
+        return !(d_part.box.frames == d_cells.frames()) ||
+               !holds(d_spectrum.span, either, d_cells.channels()) ||
+               either.size() - both.size() > most_skirts * both.size() ||
+               power_in({ either.first, both.first }) +
+                       power_in({ both.end, either.end }) >
+                   negligible_share * power_in(both);
+    }
+
     void fit_skirts()
     {
         const Box& box = d_part.box;

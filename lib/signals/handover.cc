@@ -28,20 +28,23 @@ constexpr int widths_of_reach = 3;
 Profile
 spectrum_of(const Cells& cells, const std::vector<int>& frames, const Boxes& taken)
 {
-    std::vector<float> sums(cells.width);
+    std::vector<const float*> rows;
+    rows.reserve(most_frames_on);
     float level = 0;
-    float count = 0;
     for (std::size_t index = 0; index < frames.size();
-         index += frames.size() / most_frames_on + 1, ++count) {
-        add_row(cells.rows[frames[index]], 1, cells.width, sums.data());
+         index += frames.size() / most_frames_on + 1) {
+        rows.push_back(cells.rows[frames[index]]);
         level += cells.level[frames[index]];
     }
+    Buffer<float> sums(cells.width);
+    add_rows(rows.data(), static_cast<int>(rows.size()), cells.width, sums.data());
+    const float share = 1 / static_cast<float>(rows.size());
+    const auto looks = static_cast<float>(1 / (share * channels_per_look));
     Profile spectrum{ cells.channels(), std::vector<Profile::Place>(cells.width) };
-    const auto looks = static_cast<float>(count / channels_per_look);
     for (int channel = 0; channel < cells.width; ++channel) {
-        spectrum[channel] = { sums[channel] / count,
-                              level / count * cells.shape[channel],
-                              looks };
+        spectrum.places[channel] = { share * sums[channel],
+                                     share * level * cells.shape[channel],
+                                     looks };
     }
     const Span during{ frames.front(), frames.back() + 1 };
     for (const Box& box : taken) {
@@ -167,15 +170,24 @@ std::optional<Handover> handover_within(const Cells& cells,
     });
     const float mean =
         std::accumulate(own.begin(), own.end(), 0.0F) / static_cast<float>(frames.size());
-    std::vector<int> high;
-    std::vector<int> low;
+    // Without branches, since noise decides them.
+    std::vector<int> high(frames.size());
+    std::vector<int> low(frames.size());
+    std::size_t highs = 0;
+    std::size_t lows = 0;
     double high_excess = 0;
     double low_excess = 0;
     for (const int frame : frames) {
-        const bool is_high = envelope[frame].power > mean;
-        (is_high ? high : low).push_back(frame);
-        (is_high ? high_excess : low_excess) += envelope[frame].excess();
+        const auto is_high = static_cast<std::size_t>(envelope[frame].power > mean);
+        high[highs] = low[lows] = frame;
+        highs += is_high;
+        lows += 1 - is_high;
+        const float if_high = static_cast<float>(is_high) * envelope[frame].excess();
+        high_excess += if_high;
+        low_excess += envelope[frame].excess() - if_high;
     }
+    high.resize(highs);
+    low.resize(lows);
     if (frames.size() < least_frames_within || high.empty() || low.empty() ||
         uneven * low_excess / static_cast<double>(low.size()) >
             (uneven - 1) * high_excess / static_cast<double>(high.size())) {

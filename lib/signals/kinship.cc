@@ -52,19 +52,20 @@ double Kinship::level_of(std::size_t part, Span frames) const
 std::vector<int> Kinship::calm_frames(Span frames, double level) const
 {
     constexpr double far_stronger = 100;
-    std::vector<bool> is_loud(frames.size());
+    std::vector<char> is_loud(frames.size());
     for (const Part& part : d_parts) {
         const Span during = part.box.frames.widened(1).within(frames);
         const bool comes_and_goes =
             4 * during.size() < 3 * frames.size() || part.level > 1.5 * part.power;
         if (part.level > far_stronger * level && comes_and_goes && !during.is_empty()) {
             std::fill_n(
-                is_loud.begin() + (during.first - frames.first), during.size(), true);
+                is_loud.begin() + (during.first - frames.first), during.size(), 1);
         }
     }
     std::vector<int> calm;
+    calm.reserve(frames.size());
     for (int frame = frames.first; frame < frames.end; ++frame) {
-        if (!is_loud[frame - frames.first]) {
+        if (is_loud[frame - frames.first] == 0) {
             calm.push_back(frame);
         }
     }
@@ -90,6 +91,8 @@ Kinship::Envelopes Kinship::envelopes(std::size_t one, std::size_t other) const
     const auto correlation = [&](bool over_noise) {
         Row firsts;
         Row seconds;
+        firsts.reserve(calm.size());
+        seconds.reserve(calm.size());
         for (const int frame : calm) {
             if (first[frame].looks > 0 && second[frame].looks > 0) {
                 const float scale = over_noise ? 1 / d_cells.level[frame] : 1;
@@ -247,8 +250,10 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
     if (mine.shared(theirs) > 0) {
         return true;
     }
-    const Profile spectrum =
-        d_cells.mean_spectrum({ part.box.frames, mine.hull(theirs) }, {});
+    // Most parts show close by that they are none.
+    const Span all = mine.hull(theirs);
+    Profile spectrum = d_cells.mean_spectrum(
+        { part.box.frames, mine.widened(3 * mine.size()).within(all) }, {});
     // Averaged over its own width, the nulls between sidelobes fill up. The gap to a
     // neighbour does not.
     const double own = std::min(spectrum.mean_excess(mine), part.power / mine.size());
@@ -258,6 +263,9 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
     const int first = step > 0 ? mine.end - width : mine.first;
     for (Span slid{ first, first + width }; slid.shared(theirs) <= 0;
          slid = { slid.first + step, slid.end + step }) {
+        if (!(slid.within(all) == slid.within(spectrum.span))) {
+            spectrum = d_cells.mean_spectrum({ part.box.frames, all }, {});
+        }
         const Profile::Place& place = spectrum[slid.within(spectrum.span).first];
         const double chance =
             2 * place.noise / std::sqrt(place.looks * static_cast<float>(width));

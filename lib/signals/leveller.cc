@@ -5,7 +5,9 @@
 #include "signals/quantile.h"
 #include "signals/row_sums.h"
 
+#include <array>
 #include <cmath>
+#include <cstring>
 
 namespace gr::sparsefft {
 namespace {
@@ -17,34 +19,62 @@ constexpr double free_share = 0.2;
 // A stop band lies 15 dB under the passband, or more.
 constexpr float stop_band = 0.03F;
 
-// By counting, which for so few is quicker than branching.
-float quantile_of_few(const Row& values, double share)
+// The value with `rank` others below it. By counting, which for so few is quicker than
+// branching. None is negative.
+template <std::size_t Count>
+float of_rank(const std::array<float, Count>& values, long rank)
 {
-    return vectorised([=, &values] {
-        const auto rank =
-            static_cast<int>(std::lround(share * static_cast<double>(values.size() - 1)));
-        float found = 0;
-        for (const float value : values) {
-            int below = 0;
+    return vectorised([&values, most = static_cast<float>(rank)](auto lanes) {
+        using Floats = Vector<float, lanes()>;
+        constexpr std::size_t together = 4;
+        Floats found{};
+        for (std::size_t first = 0; first < Count; first += together * lanes()) {
+            std::array<Floats, together> tried;
+            std::array<Floats, together> below{};
+            std::memcpy(tried.data(), &values[first], sizeof tried);
             for (const float other : values) {
-                below += other < value ? 1 : 0;
+                SPARSEFFT_UNROLLED
+                for (std::size_t index = 0; index < together; ++index) {
+                    below[index] = other < tried[index] ? below[index] + 1 : below[index];
+                }
             }
-            found = below <= rank ? std::max(found, value) : found;
+            for (std::size_t index = 0; index < together; ++index) {
+                const Floats candidate = below[index] <= most ? tried[index] : found;
+                found = candidate > found ? candidate : found;
+            }
         }
-        return found;
+        float largest = 0;
+        for (std::size_t lane = 0; lane < lanes(); ++lane) {
+            largest = std::max(largest, float{ found[lane] });
+        }
+        return largest;
     });
 }
 
 } // namespace
 
-Leveller::Leveller(const Row& shape, const FrameSums& sums)
-    : d_size(sums.group_size()), d_inverse(sums.groups_of(shape.data()))
+Leveller::Leveller(const Row& shape, const FrameSums& sums) : d_size(sums.group_size())
 {
-    const float top = quantile(d_inverse, 0.95);
-    for (int group = 0; group < sums.group_count(); ++group) {
-        (d_inverse[group] < stop_band * top ? d_stopped : d_passed).push_back(group);
-        d_inverse[group] = 1 / d_inverse[group];
+    const Row groups = sums.groups_of(shape.data());
+    const float top = quantile(groups, 0.95);
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+        for (Band* band :
+             { &d_all, groups[group] < stop_band * top ? &d_stopped : &d_passed }) {
+            band->inverse[group] = 1 / groups[group];
+            ++band->size;
+        }
     }
+}
+
+// Those outside the band are infinite.
+Leveller::Groups Leveller::levels_in(const Block& block, const Band& band)
+{
+    Groups levels;
+    for (std::size_t group = 0; group < levels.size(); ++group) {
+        const float level = block.groups[group] * band.inverse[group];
+        levels[group] = band.inverse[group] > 0 ? level : HUGE_VALF;
+    }
+    return levels;
 }
 
 float Leveller::level_of(const Block& block) const
@@ -54,22 +84,16 @@ float Leveller::level_of(const Block& block) const
 
 float Leveller::loudness_of(const Block& block) const
 {
-    Row levels(d_inverse.size());
-    multiply(block.groups.data(),
-             d_inverse.data(),
-             1,
-             static_cast<int>(levels.size()),
-             levels.data());
-    return quantile_of_few(levels, 1 - free_share);
+    return of_rank(levels_in(block, d_all), rank_of(1 - free_share, d_all.size));
 }
 
 bool Leveller::reaches(const Block& block, float loudness) const
 {
     int count = 0;
-    for (std::size_t group = 0; group < d_inverse.size(); ++group) {
-        count += block.groups[group] * d_inverse[group] >= loudness ? 1 : 0;
+    for (int group = 0; group < d_all.size; ++group) {
+        count += block.groups[group] * d_all.inverse[group] >= loudness ? 1 : 0;
     }
-    return count > free_share * static_cast<double>(d_inverse.size());
+    return count > free_share * d_all.size;
 }
 
 void Leveller::set_levels(const Block& block, Cells& cells) const
@@ -78,7 +102,7 @@ void Leveller::set_levels(const Block& block, Cells& cells) const
     const auto error =
         static_cast<float>(1 / std::sqrt(looks_in(1, free.groups * d_size)));
     // A converter's noise in the stop band does not fall with the receiver's gain.
-    const float least = d_stopped.size() < d_passed.size() / 8 + 1
+    const float least = d_stopped.size < d_passed.size / 8 + 1
                             ? 0
                             : std::min(free_among(block, d_stopped).level, 1.0F);
 
@@ -97,23 +121,22 @@ void Leveller::set_levels(const Block& block, Cells& cells) const
     }
 }
 
-Leveller::Free Leveller::free_among(const Block& block,
-                                    const std::vector<int>& groups) const
+Leveller::Free Leveller::free_among(const Block& block, const Band& band) const
 {
-    Row levels(groups.size());
-    std::transform(groups.begin(), groups.end(), levels.begin(), [&](int group) {
-        return block.groups[group] * d_inverse[group];
-    });
-    const double limit = quantile_of_few(levels, free_share) *
-                         (1 + 4 / std::sqrt(looks_in(block.frames.size(), d_size)));
-    Free free{ Row(d_inverse.size()) };
-    for (std::size_t index = 0; index < groups.size(); ++index) {
-        if (!(levels[index] > limit)) {
-            free.weights[groups[index]] = d_inverse[groups[index]];
-            free.level += levels[index];
-            ++free.groups;
-        }
+    const Groups levels = levels_in(block, band);
+    const auto limit =
+        static_cast<float>(of_rank(levels, rank_of(free_share, band.size)) *
+                           (1 + 4 / std::sqrt(looks_in(block.frames.size(), d_size))));
+    Free free;
+    Groups kept;
+    for (std::size_t group = 0; group < levels.size(); ++group) {
+        const float inverse = band.inverse[group];
+        const float level = levels[group];
+        free.weights[group] = level > limit ? 0 : inverse;
+        kept[group] = free.weights[group] > 0 ? block.groups[group] : 0;
+        free.groups += free.weights[group] > 0 ? 1 : 0;
     }
+    free.level = weighted_sum(kept.data(), free.weights.data(), d_all.size);
     free.level = std::max(free.level / static_cast<float>(free.groups), rounding);
     return free;
 }

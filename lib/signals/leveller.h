@@ -3,6 +3,7 @@
 
 #include "signals/frame_blocks.h"
 
+#include <array>
 #include <vector>
 
 namespace gr::sparsefft {
@@ -23,20 +24,29 @@ public:
     void set_levels(const Block& block, Cells& cells) const;
 
 private:
+    // A value for each group of channels.
+    using Groups = std::array<float, FrameSums::most_groups>;
+
+    struct Band {
+        // The inverse of each group's sum of the shape, and 0 outside the band.
+        Groups inverse{};
+        int size = 0;
+    };
+
     struct Free {
         // Each group's share of the level.
-        std::vector<float> weights;
+        Groups weights{};
         int groups = 0;
         float level = 0;
     };
 
-    Free free_among(const Block& block, const std::vector<int>& groups) const;
+    static Groups levels_in(const Block& block, const Band& band);
+    Free free_among(const Block& block, const Band& band) const;
 
     int d_size;
-    // Of each group's sum.
-    std::vector<float> d_inverse;
-    std::vector<int> d_passed;
-    std::vector<int> d_stopped;
+    Band d_all;
+    Band d_passed;
+    Band d_stopped;
 };
 
 } // namespace gr::sparsefft

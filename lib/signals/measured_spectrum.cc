@@ -9,8 +9,7 @@
 namespace gr::sparsefft {
 namespace {
 
-// So many are still in the cache.
-constexpr std::size_t frames_in_a_batch = 8;
+constexpr std::size_t frames_in_a_batch = ChannelPowers::frames_in_a_batch;
 // A float holds the sum of so many frames to a thousandth of a decibel.
 constexpr std::uint64_t frames_in_a_float = 1024;
 // Stands for silence, far under any converter's noise.

@@ -27,6 +27,8 @@ struct MeasuredSpectrum {
 class ChannelPowers
 {
 public:
+    static constexpr std::size_t frames_in_a_batch = 8;
+
     explicit ChannelPowers(int channels);
 
     // Frames are added in batches, which is three times as quick. The powers must stay as

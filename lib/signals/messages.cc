@@ -106,7 +106,11 @@ message_at(const Profile& envelope, Level level, double longest_pulse, int longe
     const Evidence evidence(envelope, level.excess, time_contrast);
     Message message{ { level.peak, level.peak + 1 }, 0, false, {} };
     for (int hold = 0;;) {
-        message.frames = evidence.extent(message.frames, hold);
+        const Span frames = evidence.extent(message.frames, hold);
+        if (hold > 0 && frames == message.frames) {
+            break;
+        }
+        message.frames = frames;
         message.gaps = evidence.gaps(message.frames);
         message.hold = 0;
         message.is_pulsed = false;

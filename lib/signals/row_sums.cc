@@ -2,12 +2,15 @@
 #include "signals/row_sums.h"
 
 #include "core/vector_code.h"
+#include "cpu/lanes.h"
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
+#include <vector>
 
 namespace gr::sparsefft {
 namespace {
@@ -27,17 +30,88 @@ SPARSEFFT_INLINE float from_bits(std::int32_t bits)
     return value;
 }
 
-template <std::ptrdiff_t Size>
+// Lane i becomes the sum of the i-th run of `Count` numbers in so many vectors, which
+// vector_at() gives from `first` on.
+template <std::size_t Width, int Count, class Source>
+SPARSEFFT_INLINE Vector<float, Width> sums_of_runs(const Source& vector_at, int first)
+{
+    if constexpr (Count == 1) {
+        return vector_at(first);
+    } else {
+        using Lanes = cpu::Lanes<Width>;
+        const Lanes pairs = Lanes::from_pairs(
+            sums_of_runs<Width, Count / 2>(vector_at, first),
+            sums_of_runs<Width, Count / 2>(vector_at, first + Count / 2));
+        return Lanes::from_lanes(pairs.re + pairs.im);
+    }
+}
+
+template <std::size_t Width, int Size>
 SPARSEFFT_INLINE void add_groups_of(const float* row, int groups, float* out)
 {
-    SPARSEFFT_INDEPENDENT
-    for (std::ptrdiff_t group = 0; group < groups; ++group) {
-        float sum = 0;
-        for (std::ptrdiff_t index = 0; index < Size; ++index) {
-            sum += row[group * Size + index];
+    using Lanes = cpu::Lanes<Width>;
+    constexpr int lanes = Width;
+    // A group that spans several vectors is first added up into one.
+    constexpr int run = std::min(Size, lanes);
+    const auto folded = [&](std::ptrdiff_t index) __attribute__((always_inline))
+    {
+        const float* values = row + index * (lanes * Size / run);
+        auto sum = Lanes::load(values);
+        SPARSEFFT_UNROLLED
+        for (int next = lanes; next < Size; next += lanes) {
+            sum += Lanes::load(values + next);
         }
-        out[group] = sum;
+        return sum;
+    };
+    int group = 0;
+    for (; group + lanes <= groups;
+         group += lanes, row += std::ptrdiff_t{ lanes } * Size) {
+        Lanes::store(sums_of_runs<Width, run>(folded, 0), out + group);
     }
+    for (; group < groups; ++group, row += Size) {
+        out[group] = std::accumulate(row, row + Size, 0.0F);
+    }
+}
+
+// Of a vector's worth of rows at a time, whose reads then wait for memory together.
+// `weights` is a whole number of vectors long.
+template <std::size_t Width>
+SPARSEFFT_INLINE void weigh_rows(const float* const* rows,
+                                 int first,
+                                 const std::vector<float>& weights,
+                                 float* out)
+{
+    using Lanes = cpu::Lanes<Width>;
+    std::array<Vector<float, Width>, Width> sums{};
+    for (std::size_t index = 0; index < weights.size(); index += Width) {
+        const auto weight = Lanes::load(&weights[index]);
+        SPARSEFFT_UNROLLED
+        for (std::size_t row = 0; row < Width; ++row) {
+            // A channel without weight may be infinite.
+            sums[row] = weight == 0
+                            ? sums[row]
+                            : sums[row] + weight * Lanes::load(rows[row] + first + index);
+        }
+    }
+    const auto sum_of = [&](int row) __attribute__((always_inline)) { return sums[row]; };
+    Lanes::store(sums_of_runs<Width, Width>(sum_of, 0), out);
+}
+
+template <class Floats>
+SPARSEFFT_INLINE void store_past_cache(const Floats& values, Floats* out)
+{
+#if __has_builtin(__builtin_nontemporal_store)
+    __builtin_nontemporal_store(values, out);
+#elif defined(__x86_64__)
+    // GCC has only intrinsics, each for one instruction set.
+    if constexpr (sizeof values == 16) {
+        asm("movntps %1, %0" : "=m"(*out) : "x"(values));
+    } else {
+        asm("vmovntps %1, %0" : "=m"(*out) : "x"(values));
+    }
+#else
+    *out = values;
+#endif
 }
 
 } // namespace
@@ -79,27 +153,40 @@ weighted_sums(const float* row, const float* other, const float* weights, int co
 
 void weighted_sums(const float* const* rows,
                    int row_count,
+                   int width,
                    int first,
                    const float* weights,
                    int count,
                    float* out)
 {
-    vectorised([=] {
-        // Rows lie a page apart, where the processor does not look ahead by itself.
-        constexpr int rows_ahead = 12;
-        constexpr int line_floats = 16;
-        for (int row = 0; row < row_count; ++row) {
-            const float* later = rows[std::min(row + rows_ahead, row_count - 1)] + first;
-            for (int index = 0; index < count; index += line_floats) {
-                __builtin_prefetch(later + index);
+    const auto lanes = static_cast<int>(vector_lanes());
+    const int start = first / lanes * lanes;
+    const int end = (first + count + lanes - 1) / lanes * lanes;
+    int done = 0;
+    if (end <= width && row_count >= lanes) {
+        std::vector<float> padded(end - start);
+        std::copy_n(weights, count, &padded[first - start]);
+        vectorised([=, &padded](auto size) {
+            // The last rows overlap those before them.
+            for (int next = 0; next < row_count; next += lanes) {
+                const int row = std::min(next, row_count - lanes);
+                weigh_rows<size()>(rows + row, start, padded, out + row);
             }
-            __builtin_prefetch(later + count - 1);
-            const float* values = rows[row] + first;
-            float sum = 0;
-            for (int index = 0; index < count; ++index) {
-                sum += values[index] * weights[index];
-            }
-            out[row] = sum;
+        });
+        done = row_count;
+    }
+    for (; done < row_count; ++done) {
+        out[done] = weighted_sum(rows[done] + first, weights, count);
+    }
+}
+
+void copy_past_cache(const float* row, int count, float* out)
+{
+    vectorised([=](auto lanes) {
+        using Floats = Vector<float, lanes()>;
+        for (int index = 0; index < count; index += lanes()) {
+            store_past_cache(cpu::Lanes<lanes()>::load(row + index),
+                             reinterpret_cast<Floats*>(out + index));
         }
     });
 }
@@ -124,37 +211,97 @@ void add_two(const float* row, const float* other, int count, float* out)
     });
 }
 
-void add_eight(const float* const* rows, int count, float* out)
+void add_rows(const float* const* rows, int row_count, int count, float* out)
 {
-    vectorised([=] {
-        std::array<const float*, 8> held{};
-        std::copy_n(rows, held.size(), held.begin());
-        SPARSEFFT_INDEPENDENT
-        for (int index = 0; index < count; ++index) {
-            float sum = 0;
-            SPARSEFFT_UNROLLED
-            for (const float* row : held) {
-                sum += row[index];
+    vectorised([=](auto lanes) {
+        using Lanes = cpu::Lanes<lanes()>;
+        // A strip of each row is read in turn, and the sums stay in registers.
+        constexpr int vectors = 8;
+        constexpr int strip = vectors * lanes();
+        int first = 0;
+        for (; first + strip <= count; first += strip) {
+            std::array<Vector<float, lanes()>, vectors> sums{};
+            for (int row = 0; row < row_count; ++row) {
+                SPARSEFFT_UNROLLED
+                for (int index = 0; index < vectors; ++index) {
+                    sums[index] += Lanes::load(rows[row] + first + index * lanes());
+                }
             }
-            out[index] = sum;
+            SPARSEFFT_UNROLLED
+            for (int index = 0; index < vectors; ++index) {
+                Lanes::store(sums[index], out + first + index * lanes());
+            }
+        }
+        std::fill(out + first, out + count, 0.0F);
+        for (int row = 0; row < row_count; ++row) {
+            for (int index = first; index < count; ++index) {
+                out[index] += rows[row][index];
+            }
+        }
+    });
+}
+
+void add_weighted_rows(const float* const* rows,
+                       const float* weights,
+                       int row_count,
+                       int width,
+                       int first,
+                       int count,
+                       float* sums)
+{
+    if (width < static_cast<int>(vector_lanes())) {
+        for (int row = 0; row < row_count; ++row) {
+            add_row(rows[row] + first, weights[row], count, sums);
+        }
+        return;
+    }
+    vectorised([=](auto size) {
+        using Lanes = cpu::Lanes<size()>;
+        constexpr int lanes = size();
+        constexpr int vectors = 4;
+        const int end = first + count;
+        const int last = std::min((end - 1) / lanes * lanes, width - lanes);
+        for (int strip = first / lanes * lanes; strip < end; strip += vectors * lanes) {
+            // Vectors that would pass the end repeat the last one.
+            const auto start_of = [=](int index) {
+                return std::min(strip + index * lanes, last);
+            };
+            std::array<Vector<float, size()>, vectors> totals{};
+            for (int row = 0; row < row_count; ++row) {
+                SPARSEFFT_UNROLLED
+                for (int index = 0; index < vectors; ++index) {
+                    totals[index] +=
+                        weights[row] * Lanes::load(rows[row] + start_of(index));
+                }
+            }
+            std::array<float, (vectors + 1) * size()> channels;
+            const int origin = strip - lanes;
+            SPARSEFFT_UNROLLED
+            for (int index = 0; index < vectors; ++index) {
+                Lanes::store(totals[index], &channels[start_of(index) - origin]);
+            }
+            const int strip_end = std::min(strip + vectors * lanes, end);
+            for (int channel = std::max(strip, first); channel < strip_end; ++channel) {
+                sums[channel - first] += channels[channel - origin];
+            }
         }
     });
 }
 
 void add_groups(const float* row, int size, int groups, float* out)
 {
-    vectorised([=] {
+    vectorised([=](auto lanes) {
         switch (size) {
         case 4:
-            return add_groups_of<4>(row, groups, out);
+            return add_groups_of<lanes(), 4>(row, groups, out);
         case 8:
-            return add_groups_of<8>(row, groups, out);
+            return add_groups_of<lanes(), 8>(row, groups, out);
         case 16:
-            return add_groups_of<16>(row, groups, out);
+            return add_groups_of<lanes(), 16>(row, groups, out);
         case 32:
-            return add_groups_of<32>(row, groups, out);
+            return add_groups_of<lanes(), 32>(row, groups, out);
         default:
-            return add_groups_of<largest_group_size>(row, groups, out);
+            return add_groups_of<lanes(), largest_group_size>(row, groups, out);
         }
     });
 }
@@ -162,11 +309,44 @@ void add_groups(const float* row, int size, int groups, float* out)
 float largest_magnitude(const float* values, int count)
 {
     return vectorised([=] {
+        // Several at once, since each maximum waits for the last.
+        std::array<std::int32_t, 64> largests{};
+        constexpr int stride = largests.size();
+        int first = 0;
+        for (; first + stride <= count; first += stride) {
+            for (int index = 0; index < stride; ++index) {
+                largests[index] =
+                    std::max(largests[index], bits_of_magnitude(values[first + index]));
+            }
+        }
         std::int32_t largest = 0;
-        for (int index = 0; index < count; ++index) {
-            largest = std::max(largest, bits_of_magnitude(values[index]));
+        for (const std::int32_t bits : largests) {
+            largest = std::max(largest, bits);
+        }
+        for (; first < count; ++first) {
+            largest = std::max(largest, bits_of_magnitude(values[first]));
         }
         return from_bits(largest);
+    });
+}
+
+int first_above(const float* values, int count, float limit)
+{
+    return vectorised([=] {
+        constexpr int stride = 32;
+        int first = 0;
+        for (; first + stride <= count; first += stride) {
+            int passes = 0;
+            for (int index = 0; index < stride; ++index) {
+                passes |= values[first + index] > limit ? 1 : 0;
+            }
+            if (passes != 0) {
+                break;
+            }
+        }
+        for (; first < count && !(values[first] > limit); ++first) {
+        }
+        return first;
     });
 }
 

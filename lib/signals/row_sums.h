@@ -13,21 +13,37 @@ void add_row(const float* row, float weight, int count, float* sums);
 // out = scale * row * weights
 void multiply(const float* row, const float* weights, float scale, int count, float* out);
 void add_two(const float* row, const float* other, int count, float* out);
-void add_eight(const float* const* rows, int count, float* out);
+void add_rows(const float* const* rows, int row_count, int count, float* out);
+// Adds `count` channels from `first` on, of each of the rows times its weight, to `sums`.
+// The rows have `width`.
+void add_weighted_rows(const float* const* rows,
+                       const float* weights,
+                       int row_count,
+                       int width,
+                       int first,
+                       int count,
+                       float* sums);
 // Of `size` neighbours each, a power of two from 4.
 void add_groups(const float* row, int size, int groups, float* out);
+
+// For what is seldom read again: it goes straight to memory, and evicts nothing. Both are
+// aligned to a cache line, and a whole number of lines long.
+void copy_past_cache(const float* row, int count, float* out);
 
 float weighted_sum(const float* row, const float* weights, int count);
 // The same of two rows, in hardly more time.
 std::array<float, 2>
 weighted_sums(const float* row, const float* other, const float* weights, int count);
-// The same of `count` channels from `first` on, in each of the rows.
+// The same of `count` channels from `first` on, in each of the rows, which have `width`.
 void weighted_sums(const float* const* rows,
                    int row_count,
+                   int width,
                    int first,
                    const float* weights,
                    int count,
                    float* out);
 float largest_magnitude(const float* values, int count);
+// The index of the first value that is above the limit, or `count`.
+int first_above(const float* values, int count, float limit);
 
 } // namespace gr::sparsefft

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <numeric>
+#include <utility>
 
 namespace gr::sparsefft {
 namespace {
@@ -37,12 +38,20 @@ Row inverse_of(Row values)
     return values;
 }
 
+Buffer<float> rows_to_scan(int rows, int width)
+{
+    const std::size_t size = static_cast<std::size_t>(rows) * width;
+    Buffer<float> tiles(size + BoxScan::overrun);
+    std::fill_n(&tiles[size], BoxScan::overrun, 0.0F);
+    return tiles;
+}
+
 // Of the boxes of two by two tiles.
 void raise_to_boxes(const float* row, const float* next, int count, float* highest)
 {
     vectorised([=] {
         SPARSEFFT_INDEPENDENT
-        for (int index = 0; index < count - 1; ++index) {
+        for (int index = 0; index < count; ++index) {
             const float sum =
                 (row[index] + row[index + 1]) + (next[index] + next[index + 1]);
             highest[index] = sum > highest[index] ? sum : highest[index];
@@ -55,7 +64,7 @@ void raise_to_boxes(const float* row, const float* next, int count, float* highe
 SeedFinder::SeedFinder(const Cells& cells)
     : d_cells(cells),
       d_rows(cells.sums.tile_count()),
-      d_tiles(static_cast<std::size_t>(d_rows) * cells.width)
+      d_tiles(rows_to_scan(d_rows, cells.width))
 {
     const Row weights = inverse_of(cells.shape);
     for (int index = 0; index < d_rows; ++index) {
@@ -65,6 +74,11 @@ SeedFinder::SeedFinder(const Cells& cells)
                  1 / std::accumulate(level, level + tile_frames, 0.0F),
                  cells.width,
                  row(index));
+    }
+    for (int first = 0; first + 1 < d_rows; first += tiles_of_a_stretch) {
+        d_suspects.push_back(
+            { { first, std::min(first + tiles_of_a_stretch, d_rows - 1) },
+              { 0, cells.width - 1 } });
     }
 }
 
@@ -95,39 +109,36 @@ void SeedFinder::shade(const Box& box, const Profile& spectrum)
     }
 }
 
-Boxes SeedFinder::strong_seeds() const
+Boxes SeedFinder::strong_seeds()
 {
-    const int width = d_cells.width;
     const auto threshold =
         static_cast<float>(4 * cfar_threshold(looks_in(2 * tile_frames, 2)));
     std::vector<Seed> seeds;
-    Row highest(width);
-    for (int first = 0; first + 1 < d_rows; first += tiles_of_a_stretch) {
-        const int end = std::min(first + tiles_of_a_stretch, d_rows - 1);
-        std::fill(highest.begin(), highest.end(), 0.0F);
-        for (int index = first; index < end; ++index) {
-            raise_to_boxes(row(index), row(index + 1), width, highest.data());
+    Buffer<float> highest(d_cells.width);
+    for (const Suspect& suspect : std::exchange(d_suspects, {})) {
+        const Span tiles = suspect.tiles;
+        const int first = suspect.channels.first;
+        const int count = suspect.channels.size();
+        std::fill_n(highest.data(), count, 0.0F);
+        for (int index = tiles.first; index < tiles.end; ++index) {
+            raise_to_boxes(
+                row(index) + first, row(index + 1) + first, count, highest.data());
         }
-        for (int channel = 0; channel < width; ++channel) {
-            if (!(highest[channel] > threshold)) {
-                continue;
-            }
-            int peak = channel;
-            for (; highest[channel] > threshold; ++channel) {
-                peak = highest[channel] > highest[peak] ? channel : peak;
-            }
+        for_each_peak(highest.data(), count, threshold, [&](Span run, int place) {
+            const int peak = first + place;
             const auto sum_at = [&](int index) {
                 return row(index)[peak] + row(index)[peak + 1] + row(index + 1)[peak] +
                        row(index + 1)[peak + 1];
             };
-            int best = first;
-            for (int index = first + 1; index < end; ++index) {
+            int best = tiles.first;
+            for (int index = tiles.first + 1; index < tiles.end; ++index) {
                 best = sum_at(index) > sum_at(best) ? index : best;
             }
-            seeds.push_back({ highest[peak] / 4,
+            seeds.push_back({ highest[place] / 4,
                               { { best * tile_frames, (best + 2) * tile_frames },
                                 { peak, peak + 2 } } });
-        }
+            d_suspects.push_back({ tiles, { first + run.first, first + run.end } });
+        });
     }
     return densest_first(seeds);
 }
@@ -148,7 +159,7 @@ Boxes SeedFinder::brief_seeds(const Boxes& taken) const
     const int width = sums.group_count();
     const int frames = d_cells.frames().end;
     const Row weights = inverse_of(sums.groups_of(d_cells.shape.data()));
-    Buffer<float> tiles(static_cast<std::size_t>(frames) * width);
+    Buffer<float> tiles = rows_to_scan(frames, width);
     const auto tiles_of = [&](int frame) {
         return &tiles[static_cast<std::size_t>(frame) * width];
     };

@@ -20,13 +20,20 @@ public:
     void shade(const Box& box, const Profile& spectrum);
 
     // Among the smallest boxes alone, which is quick and finds all that is strong.
-    Boxes strong_seeds() const;
+    // It looks again only where it last found some.
+    Boxes strong_seeds();
     // Among boxes of every length and width.
     Boxes seeds() const;
     // Those that are too brief to stand out among more frames.
     Boxes brief_seeds(const Boxes& taken) const;
 
 private:
+    // Where the smallest boxes start that may still pass.
+    struct Suspect {
+        Span tiles;
+        Span channels;
+    };
+
     float* row(int index)
     {
         return &d_tiles[static_cast<std::size_t>(index) * d_cells.width];
@@ -40,6 +47,7 @@ private:
     int d_rows;
     // Means over the floor, of a few frames each.
     Buffer<float> d_tiles;
+    std::vector<Suspect> d_suspects;
 };
 
 } // namespace gr::sparsefft

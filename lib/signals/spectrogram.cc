@@ -2,8 +2,7 @@
 #include "signals/spectrogram.h"
 
 #include "signals/quantile.h"
-
-#include <sys/mman.h>
+#include "signals/row_sums.h"
 
 #include <cmath>
 
@@ -25,34 +24,13 @@ constexpr float largest_power = 1e30F;
 // No receiver is this slow, so such a rate counts in samples and not in seconds.
 constexpr double least_rate = 100;
 constexpr double typical_rate = 250e3;
+// Frames lie a page or more apart, where the processor does not look ahead by itself.
+constexpr int frames_ahead = 16;
 
 int frame_size_at(double rate)
 {
     const double size = std::exp2(std::round(std::log2(rate / channel_hz)));
     return static_cast<int>(std::clamp<double>(size, smallest_frame, largest_frame));
-}
-
-// Faults on small pages would take a twentieth of the time for a few seconds of samples.
-template <class Value>
-void prefer_huge_pages([[maybe_unused]] Buffer<Value>& buffer)
-{
-#ifdef MADV_HUGEPAGE
-    constexpr std::size_t huge_page_bytes = std::size_t{ 2 } << 20U;
-    void* first = buffer.data();
-    std::size_t bytes = buffer.size() * sizeof(Value);
-    if (std::align(huge_page_bytes, huge_page_bytes, first, bytes) != nullptr) {
-        madvise(first, bytes - bytes % huge_page_bytes, MADV_HUGEPAGE);
-    }
-#endif
-}
-
-template <class Value>
-void fetch_for_writing(const Value* values, std::size_t count)
-{
-    for (std::size_t index = 0; index < count;
-         index += cache_line_bytes / sizeof(Value)) {
-        __builtin_prefetch(values + index, 1, 2);
-    }
 }
 
 } // namespace
@@ -97,13 +75,15 @@ Spectrogram::Spectrogram(const Framing& framing)
       // The padding keeps a channel's frames out of one set of the cache.
       d_stride(framing.channels() + cache_line_bytes / sizeof(float)),
       d_scratch(2 * static_cast<std::size_t>(framing.size)),
+      d_new_values(d_stride),
+      d_new_powers(d_stride * recent_frames),
       d_values(d_stride * framing.window_frames),
       d_powers(d_stride * framing.window_frames),
+      d_sums(framing.window_frames, framing.channels()),
+      d_lobes(framing.window_frames),
       d_is_clipped(framing.window_frames),
       d_is_spoiled(framing.window_frames)
 {
-    prefer_huge_pages(d_values);
-    prefer_huge_pages(d_powers);
     // A cosine counts by its peak. Turning by half a cycle a sample puts the negative
     // frequencies first.
     const std::vector<float> hann = unit_hann(framing.size);
@@ -117,11 +97,8 @@ Spectrogram::Spectrogram(const Framing& framing)
 void Spectrogram::add_frame(const float* samples, const float* upcoming)
 {
     const std::size_t place = slot(d_count++);
-    std::complex<float>* values = &d_values[place * d_stride];
-    float* powers = &d_powers[place * d_stride];
-    // The transform writes in strides, for which the processor would wait line by line.
-    fetch_for_writing(&d_values[slot(d_count) * d_stride], d_stride);
-    fetch_for_writing(&d_powers[slot(d_count) * d_stride], d_stride);
+    std::complex<float>* values = d_new_values.data();
+    float* powers = &d_new_powers[place % recent_frames * d_stride];
     d_fft.run({ samples,
                 d_framing.is_real,
                 d_window.data(),
@@ -141,19 +118,30 @@ void Spectrogram::add_frame(const float* samples, const float* upcoming)
     if (d_is_spoiled[place]) {
         std::fill_n(powers, d_stride, 0.0F);
         std::fill_n(values, d_stride, 0.0F);
+    } else if (d_sound_frames + 1 == d_count) {
+        d_sound_frames = d_count;
     }
+
+    // A window outgrows the cache, and later stages read mostly the sums.
+    const int channels = d_framing.channels();
+    copy_past_cache(reinterpret_cast<const float*>(values),
+                    2 * channels,
+                    reinterpret_cast<float*>(&d_values[place * d_stride]));
+    copy_past_cache(powers, channels, &d_powers[place * d_stride]);
+    std::copy_n(values + lobe().first, lobe().size(), d_lobes[place].begin());
+    d_sums.add(powers);
 }
 
 // The median, since a packet may lie on top of it.
 std::complex<float> Spectrogram::steady_offset(int frames) const
 {
-    std::vector<float> real;
-    std::vector<float> imaginary;
-    for (std::int64_t frame = d_first; frame < d_first + frames; ++frame) {
+    std::vector<float> real(frames);
+    std::vector<float> imaginary(frames);
+    for (int frame = 0; frame < frames; ++frame) {
         const std::complex<float> value =
-            d_values[slot(frame) * d_stride + zero_channel()];
-        real.push_back(value.real());
-        imaginary.push_back(value.imag());
+            d_lobes[slot(d_first + frame)][zero_channel() - lobe().first];
+        real[frame] = value.real();
+        imaginary[frame] = value.imag();
     }
     const std::complex<float> offset{ quantile(real, 0.5), quantile(imaginary, 0.5) };
     std::vector<float> scatter(frames);
@@ -163,7 +151,10 @@ std::complex<float> Spectrogram::steady_offset(int frames) const
     }
     // The median of a few frames may pass their scatter by chance.
     const float least = std::max(1.0F, 64.0F / static_cast<float>(frames));
-    return std::norm(offset) > least * quantile(scatter, 0.5) ? offset : 0;
+    const auto passed = std::count_if(scatter.begin(), scatter.end(), [&](float power) {
+        return std::norm(offset) > least * power;
+    });
+    return passed > frames / 2 ? offset : 0;
 }
 
 Cells Spectrogram::latest(int frames)
@@ -182,14 +173,15 @@ Cells Spectrogram::latest(int frames)
     cells.spacing = 1.0 / d_framing.size;
     cells.first_cycles = d_framing.is_real ? 0 : -0.5;
 
-    const Span lobe =
-        Span{ zero_channel() - 1, zero_channel() + 2 }.within(cells.channels());
+    const Span changed = lobe();
+    cells.rows.reserve(frames);
     for (int frame = 0; frame < frames; ++frame) {
+        const float* later = &d_powers[slot(d_first + frame + frames_ahead) * d_stride];
+        __builtin_prefetch(later + changed.first, 1);
+        __builtin_prefetch(later + changed.end, 1);
         float* powers = &d_powers[slot(d_first + frame) * d_stride];
-        std::array<std::complex<float>, 3> values;
-        read(frame, lobe, values.data());
-        for (int index = 0; index < lobe.size(); ++index) {
-            powers[lobe.first + index] = std::norm(values[index]);
+        for (int channel = changed.first; channel < changed.end; ++channel) {
+            powers[channel] = std::norm(less_offset(frame, channel));
         }
         cells.rows.push_back(powers);
         if (d_is_spoiled[slot(d_first + frame)]) {
@@ -199,7 +191,7 @@ Cells Spectrogram::latest(int frames)
             ++cells.spoiled.back().frames.end;
         }
     }
-    cells.sums = FrameSums(cells.rows, cells.width);
+    cells.sums = d_sums.of_latest(cells.rows, changed.first, changed.end);
     return cells;
 }
 
@@ -209,18 +201,31 @@ double Spectrogram::offset_power() const
     return 1.5 * std::norm(d_offset) / (d_framing.is_real ? 4 : 1);
 }
 
+inline std::complex<float> Spectrogram::less_offset(int frame, int channel) const
+{
+    const Lobe& values = d_lobes[slot(d_first + frame)];
+    const std::complex<float> value = values[channel - lobe().first];
+    // A frame of zeros has no offset either.
+    if (values[zero_channel() - lobe().first] == 0.0F) {
+        return value;
+    }
+    return value - (channel == zero_channel() ? d_offset : d_offset * -0.5F);
+}
+
 void Spectrogram::read(int frame, Span channels, std::complex<float>* out) const
 {
+    constexpr int in_a_line = cache_line_bytes / sizeof(*out);
+    const std::complex<float>* later =
+        &d_values[slot(d_first + frame + frames_ahead) * d_stride];
+    for (int channel = channels.first / in_a_line * in_a_line; channel < channels.end;
+         channel += in_a_line) {
+        __builtin_prefetch(later + channel);
+    }
     const std::complex<float>* values = &d_values[slot(d_first + frame) * d_stride];
     std::copy(values + channels.first, values + channels.end, out);
-    const int zero = zero_channel();
-    const Span lobe = channels.within({ zero - 1, zero + 2 });
-    // A frame of zeros has no offset either.
-    if (lobe.is_empty() || values[zero] == 0.0F) {
-        return;
-    }
-    for (int channel = lobe.first; channel < lobe.end; ++channel) {
-        out[channel - channels.first] -= channel == zero ? d_offset : d_offset * -0.5F;
+    const Span changed = channels.within(lobe());
+    for (int channel = changed.first; channel < changed.end; ++channel) {
+        out[channel - channels.first] = less_offset(frame, channel);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "cpu/lane_fft.h"
 #include "signals/cells.h"
 #include "signals/converter.h"
+#include "signals/huge_buffer.h"
 
 #include <array>
 #include <complex>
@@ -35,6 +36,7 @@ struct Framing {
     double nominal_rate;
     int size;
     std::int64_t hop;
+    // A power of two.
     int window_frames;
 };
 
@@ -45,6 +47,9 @@ std::vector<float> unit_hann(int size);
 class Spectrogram
 {
 public:
+    // The powers of so many frames are also kept where they stay in the cache.
+    static constexpr std::size_t recent_frames = FrameSums::tile_frames;
+
     explicit Spectrogram(const Framing& framing);
 
     const Framing& framing() const { return d_framing; }
@@ -53,14 +58,21 @@ public:
     // Forgets all frames.
     void restart()
     {
-        d_count = d_first = 0;
+        d_count = d_first = d_sound_frames = 0;
+        d_sums.restart();
         d_converter = {};
     }
     // `upcoming` is the next frame's new half, or null.
     void add_frame(const float* samples, const float* upcoming);
     std::int64_t frame_count() const { return d_count; }
-    // Of the frame that was just added, with any offset at 0 Hz still in them.
-    const float* newest_powers() const { return &d_powers[slot(d_count - 1) * d_stride]; }
+    // Those before the first that a NaN or a wild sample has spoiled.
+    std::int64_t sound_frames() const { return d_sound_frames; }
+    // Of the frame that was just added, with any offset at 0 Hz still in them. They
+    // last for `recent_frames`.
+    const float* newest_powers() const
+    {
+        return &d_new_powers[slot(d_count - 1) % recent_frames * d_stride];
+    }
     std::uint64_t clipped_frames() const { return d_clipped_frames; }
 
     // The latest `frames` frames, without a floor, and less a steady offset at 0 Hz. The
@@ -72,24 +84,34 @@ public:
     void read(int frame, Span channels, std::complex<float>* out) const;
 
 private:
+    // The values of the channels that an offset reaches.
+    using Lobe = std::array<std::complex<float>, 3>;
+
     std::size_t slot(std::int64_t frame) const
     {
-        return static_cast<std::size_t>(frame % d_framing.window_frames);
+        return static_cast<std::size_t>(frame & (d_framing.window_frames - 1));
     }
     int zero_channel() const { return d_framing.is_real ? 0 : d_framing.size / 2; }
+    Span lobe() const { return { std::max(zero_channel() - 1, 0), zero_channel() + 2 }; }
     std::complex<float> steady_offset(int frames) const;
+    std::complex<float> less_offset(int frame, int channel) const;
 
     Framing d_framing;
     cpu::LaneFft d_fft;
     Buffer<float> d_window;
     std::size_t d_stride;
     Buffer<float> d_scratch;
-    Buffer<std::complex<float>> d_values;
-    Buffer<float> d_powers;
+    Buffer<std::complex<float>> d_new_values;
+    Buffer<float> d_new_powers;
+    HugeBuffer<std::complex<float>> d_values;
+    HugeBuffer<float> d_powers;
+    FrameSums d_sums;
+    std::vector<Lobe> d_lobes;
     std::vector<bool> d_is_clipped;
     std::vector<bool> d_is_spoiled;
     std::int64_t d_count = 0;
     std::int64_t d_first = 0;
+    std::int64_t d_sound_frames = 0;
     std::complex<float> d_offset;
     std::uint64_t d_clipped_frames = 0;
     Converter d_converter;

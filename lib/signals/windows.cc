@@ -15,6 +15,7 @@ namespace {
 // A signal is then announced within a quarter of a second, even if the first look at it
 // holds too little.
 constexpr double preview_seconds = 0.11;
+static_assert(ChannelPowers::frames_in_a_batch <= Spectrogram::recent_frames);
 // Fewer frames give no floor.
 constexpr std::int64_t least_frames = 8;
 
@@ -47,6 +48,11 @@ double Windows::reached_snr_db() const
     // A seed is two channels wide. Twice its threshold is not missed.
     const double excess = cfar_threshold(looks_in(static_cast<double>(frames), 2)) - 1;
     return to_db(2 * 2 * excess / framing().channels());
+}
+
+std::uint64_t Windows::finite_samples() const
+{
+    return framing().overlaps() ? d_spectrogram.sound_frames() * framing().hop : 0;
 }
 
 void Windows::begin(const Stretch& stretch)
@@ -107,8 +113,6 @@ void Windows::add_frame(const float* samples, const float* upcoming)
 
 Window& Windows::add_window(std::int64_t frames)
 {
-    // A survey takes the offset at 0 Hz out of the frames.
-    d_powers.flush();
     d_surveyed_frames = d_spectrogram.frame_count();
     Window& window = d_windows.emplace_back();
     Survey& found = window.survey;

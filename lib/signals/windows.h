@@ -33,6 +33,9 @@ public:
     ChannelPowers& powers() { return d_powers; }
     std::uint64_t clipped_frames() const { return d_spectrogram.clipped_frames(); }
 
+    // How many of the stretch's first samples its frames have shown to be finite.
+    std::uint64_t finite_samples() const;
+
     // The weakest line, over all the noise, that this stretch's windows are sure to find.
     double reached_snr_db() const;
 

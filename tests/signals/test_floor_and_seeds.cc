@@ -128,7 +128,7 @@ TEST(noise_gives_no_seed)
         Spectrogram spectrogram(Framing(250e3, false, {}));
         const Cells cells =
             cells_of(spectrogram, Scene(1U << 18U, seed).noise(-30).complex64());
-        const SeedFinder finder(cells);
+        SeedFinder finder(cells);
         CHECK(finder.strong_seeds().empty());
         CHECK(finder.seeds().empty());
         CHECK(finder.brief_seeds({}).empty());
@@ -149,7 +149,7 @@ TEST(a_faint_signal_is_a_seed_only_among_large_boxes)
                                       { Box{ { 100, 170 }, { 40, 110 } }, 0.5 } }) {
         PlantedCells planted;
         planted.add(box, power);
-        const SeedFinder finder(planted.cells());
+        SeedFinder finder(planted.cells());
         CHECK(finder.strong_seeds().empty());
         CHECK(all_meet(finder.seeds(), box));
     }
@@ -159,7 +159,7 @@ TEST(a_burst_of_two_frames_is_a_brief_seed)
 {
     PlantedCells planted;
     const Box box = planted.add({ { 203, 205 }, { 64, 80 } }, 5).box;
-    const SeedFinder finder(planted.cells());
+    SeedFinder finder(planted.cells());
     CHECK(finder.seeds().empty());
     CHECK(all_meet(finder.brief_seeds({}), box));
     CHECK(finder.brief_seeds({ box }).empty());

@@ -227,15 +227,19 @@ private:
     void feed_whole(SampleView samples)
     {
         d_detector->feed(samples);
+        const auto* bytes = static_cast<const std::byte*>(samples.data);
         // The engine would only tell of those in its frames.
         if (!d_first_nan) {
-            if (const std::size_t index = first_not_finite(samples);
-                index < samples.size) {
-                d_first_nan = d_position + index;
+            const std::size_t known =
+                std::max(d_detector->finite_until(), d_position) - d_position;
+            const SampleView rest{ bytes + known * sample_bytes(d_type),
+                                   samples.size - known,
+                                   d_type };
+            if (const std::size_t index = first_not_finite(rest); index < rest.size) {
+                d_first_nan = d_position + known + index;
             }
         }
         d_position += samples.size;
-        const auto* bytes = static_cast<const std::byte*>(samples.data);
         offer_all(samples.size, [&](std::size_t done) {
             return d_stream.feed(
                 { bytes + done * sample_bytes(d_type), samples.size - done, d_type });

@@ -140,8 +140,10 @@ class Pass(ABC):
 
     def engine(self, min_burst: int) -> MultiGPUSparseFFT:
         if min_burst not in self._engines:
-            config = copy.copy(self._config)
-            config.min_burst = min_burst
+            config = self._config
+            if config.min_burst != min_burst:
+                config = copy.copy(config)
+                config.min_burst = min_burst
             # Only the latest is kept, since each holds buffers.
             self._engines = {min_burst: start_engine(config)}
         return self._engines[min_burst]
@@ -196,7 +198,10 @@ class SignalPass(Pass):
     def spectrum(self) -> NDArray[np.void]:
         """Of all the frames that were read so far."""
         columns = self._detector.total_spectrum()
-        return np.array(list(zip(*columns, strict=True)), SPECTRUM_DTYPE)
+        spectrum = np.empty(len(columns[0]), SPECTRUM_DTYPE)
+        for name, column in zip(spectrum.dtype.names or (), columns, strict=True):
+            spectrum[name] = column
+        return spectrum
 
     def begin(self, part: Part, fft_size: int, skippable: int | None) -> None:
         self._part, self._size, settings = part, fft_size, self._settings
