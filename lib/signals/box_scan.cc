@@ -9,6 +9,7 @@
 #include <cstring>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 namespace gr::sparsefft {
 namespace {
@@ -29,26 +30,48 @@ SPARSEFFT_INLINE void for_each_width(const BoxScan::Layout& layout, Visit visit)
     }
 }
 
+// Each lane takes the next one's value, and the last takes the first of `next`.
+template <class Floats, std::size_t... Lane>
+SPARSEFFT_INLINE Floats shifted(const Floats& values,
+                                const Floats& next,
+                                std::index_sequence<Lane...> /*all*/)
+{
+#if __has_builtin(__builtin_shufflevector)
+    return __builtin_shufflevector(values, next, (Lane + 1)...);
+#else
+    return __builtin_shuffle(values, next, decltype(values < next){ (Lane + 1)... });
+#endif
+}
+
+// It reads each vector just as it was written. Any other read would wait for the write.
 template <std::size_t Width>
 SPARSEFFT_INLINE void
 pair_up(const BoxScan::Layout& layout, const float* smallest, float* row)
 {
     using Lanes = cpu::Lanes<Width>;
+    using Floats = Vector<float, Width>;
+    static constexpr std::array<float, padding> numbers{ 0, 1, 2,  3,  4,  5,  6,  7,
+                                                         8, 9, 10, 11, 12, 13, 14, 15 };
     const float* narrower = nullptr;
     for_each_width(layout, [&](int first, int count, int tiles) {
+        const auto tiles_at = [&](std::ptrdiff_t index) __attribute__((always_inline))
+        {
+            return tiles == 1
+                       ? Lanes::load(smallest + index)
+                       : Lanes::from_lanes(Lanes::load_pairs(narrower + 2 * index).re);
+        };
+        constexpr std::make_index_sequence<Width> all;
         float* pairs = row + first;
-        for (std::ptrdiff_t index = 0; index < count; index += Width) {
-            if (tiles == 1) {
-                Lanes::store(Lanes::load(smallest + index) +
-                                 Lanes::load(smallest + index + 1),
-                             pairs + index);
-            } else {
-                const Lanes sums = Lanes::load_pairs(narrower + 2 * index) +
-                                   Lanes::load_pairs(narrower + 2 * index + 2);
-                Lanes::store(Lanes::from_lanes(sums.re), pairs + index);
-            }
+        Floats values = tiles_at(0);
+        std::ptrdiff_t index = 0;
+        for (; index + std::ptrdiff_t{ Width } < count; index += Width) {
+            const Floats next = tiles_at(index + Width);
+            Lanes::store(values + shifted(values, next, all), pairs + index);
+            values = next;
         }
-        Lanes::store(Vector<float, Width>{}, pairs + count - 1);
+        const auto last = static_cast<float>(count - 1 - index);
+        const Floats sums = values + shifted(values, values, all);
+        Lanes::store(Lanes::load(numbers.data()) < last ? sums : 0, pairs + index);
         narrower = pairs;
     });
 }
