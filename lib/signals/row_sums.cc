@@ -4,6 +4,10 @@
 #include "core/vector_code.h"
 #include "cpu/lanes.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -97,22 +101,32 @@ SPARSEFFT_INLINE void weigh_rows(const float* const* rows,
     Lanes::store(sums_of_runs<Width, Width>(sum_of, 0), out);
 }
 
-template <class Floats>
-SPARSEFFT_INLINE void store_past_cache(const Floats& values, Floats* out)
+// Copies one vector. Only x86 must be told to pass its cache by, and only by intrinsics.
+template <std::size_t Width>
+void stream_vector(const float* values, float* out)
 {
-#if __has_builtin(__builtin_nontemporal_store)
-    __builtin_nontemporal_store(values, out);
-#elif defined(__x86_64__)
-    // GCC has only intrinsics, each for one instruction set.
-    if constexpr (sizeof values == 16) {
-        asm("movntps %1, %0" : "=m"(*out) : "x"(values));
-    } else {
-        asm("vmovntps %1, %0" : "=m"(*out) : "x"(values));
-    }
-#else
-    *out = values;
-#endif
+    std::copy_n(values, Width, out);
 }
+
+#ifdef __x86_64__
+template <>
+void stream_vector<4>(const float* values, float* out)
+{
+    _mm_stream_ps(out, _mm_load_ps(values));
+}
+
+template <>
+__attribute__((target("avx"))) void stream_vector<8>(const float* values, float* out)
+{
+    _mm256_stream_ps(out, _mm256_load_ps(values));
+}
+
+template <>
+__attribute__((target("avx512f"))) void stream_vector<16>(const float* values, float* out)
+{
+    _mm512_stream_ps(out, _mm512_load_ps(values));
+}
+#endif
 
 } // namespace
 
@@ -183,10 +197,8 @@ void weighted_sums(const float* const* rows,
 void copy_past_cache(const float* row, int count, float* out)
 {
     vectorised([=](auto lanes) {
-        using Floats = Vector<float, lanes()>;
         for (int index = 0; index < count; index += lanes()) {
-            store_past_cache(cpu::Lanes<lanes()>::load(row + index),
-                             reinterpret_cast<Floats*>(out + index));
+            stream_vector<lanes()>(row + index, out + index);
         }
     });
 }
