@@ -23,9 +23,13 @@ class Case:
     algorithm: str
     log2_size: int
     is_real: bool = False
+    # None for the default.
+    dynamic_range_db: float | None = None
 
     def __str__(self) -> str:
-        return f"{self.algorithm}, 2^{self.log2_size}{', real' if self.is_real else ''}"
+        kind = ", real" if self.is_real else ""
+        window = f", range of {self.dynamic_range_db:g} dB" if self.dynamic_range_db else ""
+        return f"{self.algorithm}, 2^{self.log2_size}{kind}{window}"
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,10 @@ def measure(case: Case, margins_db: list[float], chunks: int) -> list[Outcome]:
     """An outcome for each margin over the stated level."""
     rng = np.random.default_rng(case.log2_size)
     pool, size = NoisePool(rng), 1 << case.log2_size
-    engine = sparsefft.MultiGPUSparseFFT(algorithm=case.algorithm, backend="cpu", random_seed=1)
-    stated_db = engine.sparse_fft(np.ones(size, "f4" if case.is_real else "c8")).min_snr_db
+    config = sparsefft.MultiGPUConfig(algorithm=case.algorithm, backend="cpu", random_seed=1)
+    config.dynamic_range_db = case.dynamic_range_db or config.dynamic_range_db
+    engine = sparsefft.MultiGPUSparseFFT(config)
+    stated_db = engine.plan(size, "f4" if case.is_real else "c8").min_snr_db
     levels_db = stated_db + np.array(margins_db, float)
     trials = [list(_errors_in_bins(engine, case, levels_db, rng, pool)) for _ in range(chunks)]
 

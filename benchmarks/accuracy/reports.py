@@ -25,6 +25,7 @@ _SIZES = {"sublinear": 18, "pruned": 16, "dense": 14}
 _CASES = [
     Case(name, size, is_real) for is_real in (False, True) for name, size in _SIZES.items()
 ]
+_LIGHT_CASES = [Case(name, 16, dynamic_range_db=45) for name in _SIZES]
 
 
 def _figure(columns: int = 1) -> tuple[Figure, Any]:
@@ -38,7 +39,7 @@ def _figure(columns: int = 1) -> tuple[Figure, Any]:
 def _style(case: Case) -> dict[str, str]:
     return {
         "color": f"C{list(_SIZES).index(case.algorithm)}",
-        "linestyle": "--" if case.is_real else "-",
+        "linestyle": "--" if case.is_real else ":" if case.dynamic_range_db else "-",
         "label": str(case),
     }
 
@@ -48,7 +49,7 @@ def report_detection(chunks: int, picture: Path) -> bool:
     figure, axes = _figure()
     print_headings("plan", "stated `min_snr_db`", "found there", "found 3 dB under it")
     met = True
-    for case in _CASES:
+    for case in _CASES + _LIGHT_CASES:
         outcomes = dict(zip(margins_db, measure(case, margins_db, chunks), strict=True))
         stated = outcomes[0]
         shares = [100 * outcome.found_share for outcome in outcomes.values()]
@@ -63,7 +64,7 @@ def report_detection(chunks: int, picture: Path) -> bool:
         met &= stated.found_share >= LEAST_FOUND_SHARE
     axes.set(xlabel="line power over total noise power (dB)", ylabel="lines found (%)")
     axes.set_title("Detection. A dot marks the level that the plan states")
-    figure.legend(loc="center right", bbox_to_anchor=(0.98, 0.35), fontsize="small")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize="x-small")
     figure.savefig(picture)
     return met
 

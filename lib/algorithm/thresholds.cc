@@ -41,10 +41,14 @@ constexpr double detection_margin = 2.6;
 // The coherence gates need this much signal, summed over the frames, in 99 cases of 100.
 constexpr double coherent_snr = 70;
 
-// The signal that lifts one frame's channel past a level.
-double single_frame_snr(double level)
+// The signal that lifts a dense plan's bin past the threshold. Noise moves its magnitude,
+// and the floor's error moves the threshold.
+double dense_snr(const Thresholds& thresholds)
 {
-    return squared(std::sqrt(level) + detection_margin / 2);
+    // Few lines lie at the worst place, where a second bin gives them another chance.
+    constexpr double margin = 2.1;
+    const double variance = 0.5 + thresholds.active * squared(thresholds.floor_error / 2);
+    return squared(std::sqrt(thresholds.active) + margin * std::sqrt(variance));
 }
 
 double stream_snr_db(const Plan& plan, double channel_snr)
@@ -92,6 +96,7 @@ Thresholds thresholds_for(const Plan& plan)
         static_cast<double>(span) / std::max(static_cast<double>(result.floor_stride),
                                              plan.window.correlation_channels);
     const double floor_shape = frames * independent_values / 2;
+    result.floor_error = 1 / std::sqrt(floor_shape);
     const double per_channel = false_alarms_per_chunk / channels;
 
     result.active = std::max(lowest_active_level,
@@ -117,10 +122,14 @@ Thresholds thresholds_for(const Plan& plan)
 
 double line_sensitivity_db(const Plan& plan)
 {
-    const double active = thresholds_for(plan).active;
+    const Thresholds thresholds = thresholds_for(plan);
     if (plan.algorithm == Algorithm::dense) {
-        return stream_snr_db(plan, single_frame_snr(active));
+        // In so few bins, the line's own lobes raise the floor.
+        return plan.columns() < fewest_floor_bins
+                   ? prominent_sensitivity_db(plan)
+                   : stream_snr_db(plan, dense_snr(thresholds));
     }
+    const double active = thresholds.active;
     // Solves 1 + snr - margin * sqrt((1 + 2 snr) / frames) = active.
     const auto frames = static_cast<double>(plan.frame_count);
     const double spread = squared(detection_margin) / frames;
@@ -133,7 +142,7 @@ double prominent_sensitivity_db(const Plan& plan)
 {
     // The medians' scatter raises the prominence gate by a seventh.
     const double level = std::max(thresholds_for(plan).burst, gate::prominence * 8 / 7);
-    return stream_snr_db(plan, single_frame_snr(level));
+    return stream_snr_db(plan, squared(std::sqrt(level) + detection_margin / 2));
 }
 
 } // namespace gr::sparsefft

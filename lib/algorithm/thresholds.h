@@ -30,6 +30,8 @@ struct Thresholds {
     std::size_t floor_reach = 0;
     // From that median to the mean.
     double floor_scale = 1;
+    // Its standard error, as a share of it.
+    double floor_error = 0;
     // How many runs the spectrum is cut into to find its valleys, and the factor from the
     // quietest of several to the mean.
     std::size_t valley_runs = 0;
