@@ -4,6 +4,9 @@
 
 #include <gnuradio/sparsefft/engine/chunk_stream.h>
 
+#include <chrono>
+#include <thread>
+
 namespace gr::sparsefft::test {
 namespace {
 
@@ -116,6 +119,20 @@ TEST(a_question_about_all_gpus_tests_each_once_in_a_process)
     CHECK(stand_in::take_counts().contexts.empty());
 }
 
+// They are freed on a thread of their own, which a busy machine leaves behind.
+std::size_t holdings_after_release()
+{
+    using namespace std::chrono_literals;
+    for (auto waited = 0ms;; waited += 1ms) {
+        const stand_in::Holdings left = stand_in::holdings();
+        const std::size_t total = left.gpu_bytes + left.pinned_bytes + left.handles;
+        if (total == 0 || waited > 10s) {
+            return total;
+        }
+        std::this_thread::sleep_for(1ms);
+    }
+}
+
 // Fails each call in turn of whatever `life` does, until it has no more to fail.
 template <class Life>
 void check_every_failure_is_noticed(const Bench& bench, Life life)
@@ -134,8 +151,7 @@ void check_every_failure_is_noticed(const Bench& bench, Life life)
             return;
         }
         CHECK(was_noticed);
-        const stand_in::Holdings left = stand_in::holdings();
-        CHECK_COUNT(left.gpu_bytes + left.pinned_bytes + left.handles, 0);
+        CHECK_COUNT(holdings_after_release(), 0);
         health->restore();
     }
 }
