@@ -29,6 +29,7 @@ constexpr std::size_t spare_held_samples = 1U << 16U;
 
 // Stock blocks plan FFTs in the same process, from the moment that this library is
 // loaded.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it only stores an address.
 const bool shares_planner_mutex = (set_planner_mutex(gr::fft::planner::mutex()), true);
 
 // As in "1 cuda and 2 cpu".

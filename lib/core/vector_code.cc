@@ -6,7 +6,7 @@
 namespace gr::sparsefft {
 namespace {
 
-std::size_t supported_lanes()
+std::size_t supported_lanes() noexcept
 {
 #ifdef __x86_64__
     // This may run before the constructor that would do it.

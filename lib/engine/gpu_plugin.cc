@@ -29,6 +29,7 @@ std::string own_plugin()
 }
 
 // Found at load time: the library's name can be relative, and the program can move on.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only for want of memory.
 const std::string installed_plugin = own_plugin();
 
 // By id. A GPU that has been set aside stays so after the last engine has gone.
