@@ -7,6 +7,11 @@
 #include "core/vector_code.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
 
 namespace gr::sparsefft::cpu {
 namespace {
@@ -20,15 +25,20 @@ static_assert(span_channels <= 2 * group_margin);
 template <class Real>
 Real greatest_or_nan(const Real* values, std::size_t count)
 {
+    // Powers order as their bits do, with infinity and NaN on top. Clang vectorises a
+    // maximum only of integers.
+    using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
     return vectorised([=] {
-        Real greatest = 0;
-        Real poison = 0;
-#pragma omp simd reduction(max : greatest) reduction(+ : poison)
+        Bits most = 0;
         for (std::size_t index = 0; index < count; ++index) {
-            greatest = values[index] > greatest ? values[index] : greatest;
-            poison += values[index] * 0;
+            Bits bits = 0;
+            std::memcpy(&bits, values + index, sizeof bits);
+            most = greater(most, bits);
         }
-        return greatest + poison;
+        Real greatest = 0;
+        std::memcpy(&greatest, &most, sizeof greatest);
+        return std::isfinite(greatest) ? greatest
+                                       : std::numeric_limits<Real>::quiet_NaN();
     });
 }
 
