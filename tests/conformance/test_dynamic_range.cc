@@ -9,11 +9,11 @@ namespace {
 constexpr std::size_t size = 1U << 15U;
 constexpr std::array light_ranges_db{ 45.0, 60.0 };
 
-TestedEngine engine_for(Algorithm algorithm, double dynamic_range_db)
+MultiGPUConfig config_with(Algorithm algorithm, double dynamic_range_db)
 {
     MultiGPUConfig config = config_for(algorithm);
     config.base_config.dynamic_range_db = dynamic_range_db;
-    return TestedEngine(config);
+    return config;
 }
 
 TEST(lighter_windows_measure_lines_and_bands_alike)
@@ -22,8 +22,8 @@ TEST(lighter_windows_measure_lines_and_bands_alike)
         Scene(size).line(-0.3, -8).line(0.41, -4).band(0, 0.04, 0).noise(0);
     for (const double range_db : light_ranges_db) {
         for (const Algorithm algorithm : algorithms) {
-            const SparseFFTResult result =
-                engine_for(algorithm, range_db).sparse_fft(scene.complex64());
+            const SparseFFTResult result = TestedEngine(config_with(algorithm, range_db))
+                                               .sparse_fft(scene.complex64());
             const Score found = score(scene, result);
             CHECK_COUNT(found.missed + found.invented, 0);
             CHECK_NEAR(found.worst_error_bins, 0, 0.05);
@@ -41,14 +41,14 @@ TEST(lighter_windows_measure_lines_and_bands_alike)
 TEST(the_lightest_window_finds_the_weaker_lines_that_it_states)
 {
     for (const Algorithm algorithm : algorithms) {
-        TestedEngine light = engine_for(algorithm, 40);
+        TestedEngine light(config_with(algorithm, 40));
         const double weakest_db = light.plan(size, SampleType::complex64).min_snr_db;
         const Scene scene = Scene(size).lines(8, weakest_db + 1, 0).noise(0);
         const Score found = score(scene, light.sparse_fft(scene.complex64()));
         CHECK_COUNT(found.missed + found.invented, 0);
     }
     const auto dense_db = [](double range_db) {
-        return engine_for(Algorithm::dense, range_db)
+        return TestedEngine(config_with(Algorithm::dense, range_db))
             .plan(size, SampleType::complex64)
             .min_snr_db;
     };
@@ -60,8 +60,8 @@ TEST(a_signal_beyond_the_range_is_flagged_and_its_sidelobes_are_no_signals)
     const Scene scene = Scene(size).line(0.1003, 0).line(-0.35, -50).noise(-60);
     for (const double range_db : light_ranges_db) {
         for (const Algorithm algorithm : algorithms) {
-            const SparseFFTResult result =
-                engine_for(algorithm, range_db).sparse_fft(scene.complex64());
+            const SparseFFTResult result = TestedEngine(config_with(algorithm, range_db))
+                                               .sparse_fft(scene.complex64());
             const Score found = score(scene, result);
             CHECK_COUNT(found.missed + found.invented, 0);
             CHECK_COUNT(result.bands.size(), 0);

@@ -107,13 +107,13 @@ private:
             const Real top = power(step);
             const Real foot = greater(lesser(power(step - 3), power(step - 4)),
                                       lesser(power(step + 3), power(step + 4)));
-            const bool is_peak =
-                (top > greater(power(step - 1), d_active_level * background(step))) &
-                (top >= power(step + 1));
+            const bool rises =
+                top > greater(power(step - 1), d_active_level * background(step));
+            const bool falls = top >= power(step + 1);
             const unsigned flags = static_cast<Real>(gate::prominence) * foot < top
                                        ? 1U + (1U << block_bins)
                                        : 1U;
-            bits |= (is_peak ? flags : 0U) << static_cast<unsigned>(step);
+            bits |= (rises && falls ? flags : 0U) << static_cast<unsigned>(step);
         }
         return { bits & ((1U << block_bins) - 1), bits >> block_bins };
     }

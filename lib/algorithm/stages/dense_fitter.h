@@ -161,9 +161,10 @@ private:
         };
         while (first < d_fits.size) {
             List<FittedLine> coupled{ d_fits.items + first, 1 };
-            while (++first < d_fits.size &&
-                   d_fits[first].line.position - coupled.back().line.position <
-                       coupled_bins) {
+            for (++first; first < d_fits.size &&
+                          d_fits[first].line.position - coupled.back().line.position <
+                              coupled_bins;
+                 ++first) {
                 ++coupled.size;
             }
             coupled.sort([this](const FittedLine& one, const FittedLine& other) {
