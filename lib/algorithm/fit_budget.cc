@@ -16,8 +16,9 @@ constexpr double frame_work = 2 * 2 * window::lobe_channels + 4 * 7;
 constexpr double dense_fit_work = 8 * frame_work;
 // Each line of a comb takes this many fits to converge, and two passes must be possible.
 constexpr double fits_per_line = 2 * 16;
-// However short the chunk, this fits a hundred lines in 48 frames.
-constexpr double least_work = 100 * fits_per_line * 48 * frame_work;
+// However short the chunk, a hundred lines are fitted, in up to 48 frames.
+constexpr double least_fits = 100 * fits_per_line;
+constexpr double usual_fit_work = 48 * frame_work;
 
 double fft_work(std::size_t size)
 {
@@ -34,6 +35,7 @@ FitBudget::FitBudget(const Plan& plan)
                                 : frame_work * static_cast<double>(plan.frame_count);
     // The stages that go over a dense plan's bins do as much again as its FFT.
     const double dense_work = 2 * fft_work(plan.fft_size);
+    const double least_work = least_fits * std::min(fit_work, usual_fit_work);
     d_fits = static_cast<std::size_t>(
         std::max(std::max(dense_work, least_work) / fit_work,
                  fits_per_line * static_cast<double>(plan.sparsity)));
