@@ -145,17 +145,6 @@ private:
         return std::max({ smallest_sampled_frame, each * d_common.sparsity, root });
     }
 
-    // On plain floor a dense plan finds the weakest lines, by 1.5 dB. That is worth its
-    // lack of drift only to someone who has given up something for sensitivity already.
-    double rated_snr_db(const Plan& plan) const
-    {
-        const bool wants_all =
-            plan.max_drift_bins > 0 && plan.dynamic_range_db == max_dynamic_range_db;
-        return plan.algorithm == Algorithm::dense && wants_all
-                   ? prominent_sensitivity_db(plan)
-                   : plan.min_snr_db;
-    }
-
     // Shortfalls in their order of importance, then the cost. The least is best.
     std::tuple<std::size_t, std::size_t, double, double, double>
     rank(const Plan& plan) const
@@ -165,7 +154,7 @@ private:
         };
         return { std::max(plan.min_burst, d_min_burst),
                  std::max(plan.frame_size, wanted_channels()) - plan.frame_size,
-                 beyond_target(rated_snr_db(plan)),
+                 beyond_target(plan.min_snr_db),
                  plan.seeks_bursts ? beyond_target(prominent_sensitivity_db(plan)) : 0,
                  plan.expected_seconds *
                      (plan.algorithm == Algorithm::dense && plan.max_drift_bins > 0

@@ -115,6 +115,7 @@ Thresholds thresholds_for(const Plan& plan)
     result.budget = FitBudget(plan);
     result.standing_out = 1 + 3 / std::sqrt(frames);
     if (plan.algorithm == Algorithm::dense) {
+        result.trusts_floor = plan.dynamic_range_db < max_dynamic_range_db;
         result.least_squares = LobeLeastSquares(plan.window);
     }
     return result;
@@ -125,7 +126,7 @@ double line_sensitivity_db(const Plan& plan)
     const Thresholds thresholds = thresholds_for(plan);
     if (plan.algorithm == Algorithm::dense) {
         // In so few bins, the line's own lobes raise the floor.
-        return plan.columns() < fewest_floor_bins
+        return !thresholds.trusts_floor || plan.columns() < fewest_floor_bins
                    ? prominent_sensitivity_db(plan)
                    : stream_snr_db(plan, dense_snr(thresholds));
     }

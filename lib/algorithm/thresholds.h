@@ -52,7 +52,10 @@ struct Thresholds {
     double standing_out = 0;
 
     FitBudget budget;
-    // For the lines of a dense plan.
+    // For the lines of a dense plan. One that stands on plain floor may skip the
+    // prominence gate, which gains 2 dB. More narrow bands then pass for lines, so it is
+    // only for those who have traded dynamic range for sensitivity.
+    bool trusts_floor = false;
     LobeLeastSquares least_squares;
 };
 

@@ -46,6 +46,12 @@ def rows_of(path):
     return list(csv.DictReader(text.splitlines()))
 
 
+def assert_carrier_is_listed(table):
+    """Its last digit depends on where the scan was stopped."""
+    frequency = table.splitlines()[1].split()[3]
+    assert float(frequency.replace(",", "")) == pytest.approx(CARRIER, abs=0.25)
+
+
 def assert_carrier_is_in(folder, kinds):
     for kind in kinds:
         rows = rows_of(folder / f"{kind}.csv")
@@ -63,7 +69,7 @@ def test_a_signal_completes_every_output_even_if_it_is_sent_twice(tmp_path, samp
         scan.send_signal(number)
         scan.send_signal(number)
         assert scan.wait(60) == 128 + number
-        assert b"50,000.0" in scan.stdout.read()
+        assert_carrier_is_listed(scan.stdout.read().decode())
     assert_carrier_is_in(tmp_path, TABLES)
     assert len(json.loads((tmp_path / "a.sigmf-meta").read_text())["annotations"]) == 1
     assert len(list((tmp_path / "cutouts").iterdir())) == 2
@@ -123,7 +129,7 @@ def test_outputs_that_cannot_grow_hold_whole_rows_and_the_others_are_completed(p
     done = run(*ANALYZE, path, *flags, status=1, preexec_fn=limit_files)
     for name in ("a.jsonl", "tracks.csv", "spectrum.csv", "signal-000000.sigmf-data"):
         assert f"{name}: File too large" in done.stderr
-    assert "50,000.0" in done.stdout
+    assert_carrier_is_listed(done.stdout)
     assert_carrier_is_in(path.parent, ["csv", "tracks", "channels"])
     assert len(rows_of(path.with_name("spectrum.csv"))) > 10
     assert path.with_name("a.jsonl").read_text().rpartition("\n")[2] == ""

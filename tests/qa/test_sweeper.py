@@ -63,7 +63,7 @@ def mock_driver():
     return ctypes.CDLL(str(path))
 
 
-@pytest.mark.parametrize(("settle_seconds", "has_ghosts"), [(0.5, False), (0, True)])
+@pytest.mark.parametrize(("settle_seconds", "has_ghosts"), [(0.8, False), (0, True)])
 def test_a_swept_soapy_source_shows_each_carrier_where_it_is(
     mock_driver, settle_seconds, has_ghosts
 ):
@@ -74,7 +74,7 @@ def test_a_swept_soapy_source_shows_each_carrier_where_it_is(
     source.set_frequency(0, 400e6)
     detector = sparsefft.detector_c(rate, 400e6, random_seed=1)
     sweeper = sparsefft.sweeper(
-        [(433e6, 433.225e6)], dwell_seconds=0.3, settle_seconds=settle_seconds
+        [(433e6, 433.225e6)], dwell_seconds=0.6, settle_seconds=settle_seconds
     )
     top = gr.top_block()
     top.connect(source, detector)

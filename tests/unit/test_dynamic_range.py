@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A signal beyond `dynamic_range_db` gives a warning, and `analyze` suits it to the format."""
+"""A signal beyond `dynamic_range_db` gives a warning."""
 
 import pickle
 import warnings
@@ -53,14 +53,15 @@ def test_analyze_warns_of_a_range_that_was_named(strong):
         sparsefft.analyze(strong, sample_rate=1e6, dynamic_range_db=40)
 
 
-def test_eight_bits_get_a_lighter_window_and_the_same_list(strong, tmp_path):
-    path = tmp_path / "strong.cs8"
-    np.round(127 * strong.view(np.float32)).astype(np.int8).tofile(path)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        suited, named, heavy = (
-            sparsefft.analyze(path, sample_rate=1e6, random_seed=1, **options)
-            for options in ({}, {"dynamic_range_db": 90}, {"dynamic_range_db": 200})
-        )
-    assert suited.signals["frequency"] == pytest.approx(named.signals["frequency"], abs=0.1)
-    assert suited.coverage.min_snr_db != named.coverage.min_snr_db == heavy.coverage.min_snr_db
+def test_eight_bits_hold_more_than_the_lighter_windows_reach(rng, tmp_path):
+    count, path = 1 << 20, tmp_path / "pair.cs8"
+    samples = tones(count, [0.1, 0.107], [0.7, 10 ** (-62 / 20)]) + noise(rng, count, -45)
+    np.round(127 * samples.astype(np.complex64).view(np.float32)).astype(np.int8).tofile(path)
+    found = sparsefft.analyze(path, sample_rate=1e6, random_seed=1)
+    assert np.sort(found.signals["frequency"]) == pytest.approx([100e3, 107e3], abs=1)
+
+
+def test_a_plan_that_was_pickled_without_its_range_has_the_default():
+    plan = sparsefft.PlanSummary.__new__(sparsefft.PlanSummary)
+    plan.__setstate__((1, 1024, 48, -23.9, 44716))
+    assert (plan.frame_count, plan.dynamic_range_db) == (48, 90)

@@ -39,16 +39,16 @@ TEST(a_short_chunk_falls_to_the_next_algorithm_down)
     CHECK(plan_for({}, 4096).algorithm == Algorithm::dense);
 }
 
-TEST(the_last_decibels_cost_the_drift_only_where_something_was_given_up)
+TEST(the_last_decibels_cost_the_drift_only_with_a_lighter_window)
 {
-    const auto at = [](double max_drift_bins, double dynamic_range_db) {
-        return plan_for(
-            { 10, Algorithm::automatic, -100, 0, max_drift_bins, dynamic_range_db },
-            1U << 16U);
+    const auto at = [](double dynamic_range_db) {
+        return plan_for({ 10, Algorithm::automatic, -100, 0, 2048, dynamic_range_db },
+                        1U << 16U);
     };
-    CHECK(at(2048, 90).algorithm == Algorithm::pruned);
-    CHECK(at(0, 90).min_snr_db < at(2048, 90).min_snr_db - 1);
-    CHECK(at(2048, 45).min_snr_db < at(0, 90).min_snr_db);
+    CHECK(at(90).algorithm == Algorithm::pruned);
+    CHECK(at(60).algorithm == Algorithm::dense);
+    CHECK(at(60).min_snr_db < at(90).min_snr_db - 1);
+    CHECK(at(45).min_snr_db < at(60).min_snr_db);
 }
 
 TEST(frames_grow_with_sparsity)

@@ -10,26 +10,40 @@ namespace gr::sparsefft {
 inline constexpr int floor_bins_each_side = gate::prominence_channels - window::reach;
 inline constexpr double most_around_line = band_contrast * 2 * floor_bins_each_side;
 
+// Of `Bins` on each side.
+template <int Bins, class Real>
+SPARSEFFT_STAGE Real sum_beside_lobe(const Spectrum<Real>& spectrum, Channel bin)
+{
+    const auto sum_from = [&](Channel first) {
+        return sum_around<Bins>(
+            spectrum.power, spectrum.size, first, [](Real power) { return power; });
+    };
+    return sum_from(bin + 1 - window::reach - Bins) + sum_from(bin + window::reach);
+}
+
 // Whether the bins that the prominence gate looks at hold no band, outside a lobe at
 // `bin`. The floor is then a far more precise measure of the noise than their median.
 template <class Real>
 SPARSEFFT_STAGE bool stands_on_floor(const Spectrum<Real>& spectrum, Channel bin)
 {
-    const auto sum_from = [&](Channel first) {
-        return sum_around<floor_bins_each_side>(
-            spectrum.power, spectrum.size, first, [](Real power) { return power; });
-    };
-    return sum_from(bin + 1 - gate::prominence_channels) + sum_from(bin + window::reach) <
-           most_around_line * spectrum.floor[wrapped(bin, spectrum.size)];
+    // The sum of all would dilute a narrow band, so the nearest are judged apart too. In
+    // noise their mean passes this level about once in 200 times.
+    constexpr int near_bins = 8;
+    constexpr double near_contrast = 2.4;
+    const double floor = spectrum.floor[wrapped(bin, spectrum.size)];
+    return sum_beside_lobe<near_bins>(spectrum, bin) <
+               near_contrast * 2 * near_bins * floor &&
+           sum_beside_lobe<floor_bins_each_side>(spectrum, bin) <
+               most_around_line * floor;
 }
 
 // Of its surroundings, if those are more than the floor.
 template <class Real>
 SPARSEFFT_STAGE bool
-stands_clear(const Spectrum<Real>& spectrum, double power, Channel bin)
+stands_clear(const Spectrum<Real>& spectrum, bool trusts_floor, double power, Channel bin)
 {
     return is_prominent(power, spectrum.power, spectrum.size, bin) ||
-           stands_on_floor(spectrum, bin);
+           (trusts_floor && stands_on_floor(spectrum, bin));
 }
 
 // Finds the peaks of a dense plan's spectrum that look like lines. It takes a block of
@@ -38,8 +52,11 @@ template <class Real>
 class DenseCandidates
 {
 public:
-    SPARSEFFT_STAGE DenseCandidates(const Spectrum<Real>& spectrum, double active_level)
-        : d_spectrum(spectrum), d_active_level(static_cast<Real>(active_level))
+    SPARSEFFT_STAGE DenseCandidates(const Spectrum<Real>& spectrum,
+                                    const Thresholds& thresholds)
+        : d_spectrum(spectrum),
+          d_active_level(static_cast<Real>(thresholds.active)),
+          d_trusts_floor(thresholds.trusts_floor)
     {
     }
 
@@ -145,8 +162,10 @@ private:
         }
         for (; others != 0; others &= others - 1) {
             const int step = lowest_bit(others);
-            if (stands_clear(
-                    d_spectrum, d_spectrum.power_at(first + step), first + step)) {
+            if (stands_clear(d_spectrum,
+                             d_trusts_floor,
+                             d_spectrum.power_at(first + step),
+                             first + step)) {
                 candidates |= 1U << static_cast<unsigned>(step);
             }
         }
@@ -177,11 +196,12 @@ private:
                                  (bin <= -window::reach));
         }
         // The last bin's neighbour is not counted, which leaves whole vectors.
-        return 2 * (lower + 1) >= reach || louder < loud_bins;
+        return 2 * (lower + 1) >= reach || (d_trusts_floor && louder < loud_bins);
     }
 
     Spectrum<Real> d_spectrum;
     Real d_active_level;
+    bool d_trusts_floor;
 };
 
 } // namespace gr::sparsefft

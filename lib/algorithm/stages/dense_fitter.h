@@ -30,8 +30,7 @@ public:
                                 std::size_t allowed_fits)
         : d_team(team),
           d_window(plan.window),
-          d_least_squares(thresholds.least_squares),
-          d_active_level(thresholds.active),
+          d_thresholds(thresholds),
           d_seeks_drift(plan.max_drift_bins > 0),
           d_frames(frames),
           d_spectrum(spectrum),
@@ -146,7 +145,7 @@ private:
                     };
                 }
             };
-            const std::size_t found = DenseCandidates(d_spectrum, d_active_level)
+            const std::size_t found = DenseCandidates(d_spectrum, d_thresholds)
                                           .select(d_team, d_place.range, take);
             d_fits.size = lesser(d_fits.size + found, d_room);
         });
@@ -319,10 +318,12 @@ private:
             const bool is_alone = is_clean && !has_neighbour(index, 2 * window::reach);
             if (is_alone) {
                 const Phasor<double> inverse = line.amplitude.conjugate() * (1 / power);
-                line.position = d_least_squares.refined(line.position, [&](int step) {
-                    return (residual(home + step).template as<double>() * inverse).re *
-                           window::channel_sign(home + step);
-                });
+                line.position =
+                    d_thresholds.least_squares.refined(line.position, [&](int step) {
+                        return (residual(home + step).template as<double>() * inverse)
+                                   .re *
+                               window::channel_sign(home + step);
+                    });
             }
             const double error = std::sqrt((is_clean ? background : misfit) / power);
             line.position_error_bins =
@@ -348,12 +349,13 @@ private:
             const double power = d_fits[index].line.amplitude.power();
             const double background = d_spectrum.background_at(home);
             const double misfit = misfit_around(home);
-            return power > d_active_level * background && !is_crowded(index) &&
+            return power > d_thresholds.active * background && !is_crowded(index) &&
                    gate::fits_lobe(power,
                                    misfit,
                                    background,
                                    has_neighbour(index, overlapping_bins)) &&
-                   stands_clear(d_spectrum, power, home) && !is_sideband(index) &&
+                   stands_clear(d_spectrum, d_thresholds.trusts_floor, power, home) &&
+                   !is_sideband(index) &&
                    !(d_seeks_drift && misfit > background && sweeps(index));
         });
     }
@@ -436,8 +438,7 @@ private:
 
     const Team& d_team;
     const FrameWindow& d_window;
-    const LobeLeastSquares& d_least_squares;
-    double d_active_level;
+    const Thresholds& d_thresholds;
     bool d_seeks_drift;
     const Frames<Real>& d_frames;
     Spectrum<Real> d_spectrum;

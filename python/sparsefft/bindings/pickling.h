@@ -21,10 +21,16 @@ auto pickle_fields(Fields Struct::*... fields)
                 py::make_tuple(static_cast<Pickled<Fields>>(self.*fields)...));
         },
         [=](const py::tuple& state) {
-            Struct self;
+            Struct self{};
             std::size_t place = 0;
-            ((self.*fields = static_cast<Fields>(state[place++].cast<Pickled<Fields>>())),
-             ...);
+            // Fields that came after the pickle was written keep their defaults.
+            const auto load = [&](auto& field) {
+                using Field = std::remove_reference_t<decltype(field)>;
+                if (place < state.size()) {
+                    field = static_cast<Field>(state[place++].cast<Pickled<Field>>());
+                }
+            };
+            (load(self.*fields), ...);
             return self;
         });
 }

@@ -110,7 +110,6 @@ def run(arguments: argparse.Namespace) -> None:
             min_power_db=arguments.min_power_db,
         ),
         requires_snr=arguments.min_snr_db is not None,
-        names_dynamic_range=arguments.dynamic_range_db is not None,
     )
     with ExitStack() as stack:
         recording = stack.enter_context(

@@ -199,7 +199,6 @@ def analyze(
             min_power_db=min_power_db,
         ),
         requires_snr=bool(named & {"min_snr_db", "base_config"}),
-        names_dynamic_range=bool(named & {"dynamic_range_db", "base_config"}),
     )
     cautions: list[str] = []
     with open_recording(

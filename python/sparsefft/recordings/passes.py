@@ -38,7 +38,6 @@ _NOTABLE_TAIL_SHARE = 0.05
 _ANALYSED_TAIL_SHARE = 0.005
 # Levels are told to a tenth of a dB.
 _UNTOLD_DB = 0.05
-_DB_PER_BIT = 6
 
 Warn = Callable[[str], None]
 
@@ -116,8 +115,7 @@ class Pass(ABC):
         self._reported_until = 0
         self._was_finite = True
         self._has_told_of_nan = False
-        # What a format's own range hides is lost among its converter's spurs anyway.
-        self._tells_of_range = settings.names_dynamic_range
+        self._has_told_of_range = False
 
     @abstractmethod
     def begin(self, part: Part, fft_size: int, skippable: int | None) -> None:
@@ -157,8 +155,8 @@ class Pass(ABC):
                     "it gets no lines, and nor do any like it that directly follow"
                 )
             self._was_finite = report.finite
-            if self._tells_of_range and (text := report.result.dynamic_range_warning):
-                self._tells_of_range = False
+            if not self._has_told_of_range and (text := report.result.dynamic_range_warning):
+                self._has_told_of_range = True
                 self._warn(text.replace("dynamic_range_db", "`dynamic_range_db`"))
             self.coverage.add_report(report, self._size)
             self._reported_until = report.start + self._size
@@ -181,10 +179,6 @@ class SignalPass(Pass):
     def __init__(
         self, recording: Recording, config: MultiGPUConfig, settings: Settings, warn: Warn
     ) -> None:
-        stored = recording.layout.sample_format
-        if stored.is_integer and not settings.names_dynamic_range:
-            config = copy.copy(config)
-            config.dynamic_range_db = _DB_PER_BIT * 8 * stored.part_bytes
         super().__init__(recording, config, settings, warn)
         self._detector = Detector(recording.is_real, config.min_snr_db, settings.selection)
         self._is_clipped = False

@@ -31,8 +31,6 @@ class Settings:
     selection: Selection = field(default_factory=Selection)
     # The user named `min_snr_db`, and is told if it is not reached.
     requires_snr: bool = False
-    # The user named `dynamic_range_db`. Otherwise it suits the sample format.
-    names_dynamic_range: bool = False
 
     def __post_init__(self) -> None:
         if self.fft_size is not None and self.resolution is not None:
