@@ -74,7 +74,7 @@ def test_a_swept_soapy_source_shows_each_carrier_where_it_is(
     source.set_frequency(0, 400e6)
     detector = sparsefft.detector_c(rate, 400e6, random_seed=1)
     sweeper = sparsefft.sweeper(
-        [(433e6, 433.225e6)], dwell_seconds=0.6, settle_seconds=settle_seconds
+        [(433e6, 433.225e6)], dwell_seconds=0.4, settle_seconds=settle_seconds
     )
     top = gr.top_block()
     top.connect(source, detector)
@@ -82,15 +82,19 @@ def test_a_swept_soapy_source_shows_each_carrier_where_it_is(
     top.msg_connect(sweeper, "cmd", source, "cmd")
     top.msg_connect(sweeper, "freq", detector, "freq")
     events = attach(top, detector, "events")
+
+    def nearness():
+        seen = np.array([event["frequency"] for event in events.values()])
+        return np.abs(seen[:, None] - carriers) < 50
+
     top.start()
     try:
         wait_until(lambda: sweeper.sweeps() == 1 and detector.center_freq() == 433.0375e6)
         wait_until(lambda: source.get_frequency(0) == 433.0375e6)
+        # The last tuning's rows follow the retune, and would be lost by stopping first.
+        wait_until(lambda: nearness().any(axis=0).all())
     finally:
         top.stop()
         top.wait()
 
-    seen = np.array([event["frequency"] for event in events.values()])
-    is_near = np.abs(seen[:, None] - carriers) < 50
-    assert is_near.any(axis=0).all()
-    assert (not is_near.any(axis=1).all()) == has_ghosts
+    assert (not nearness().any(axis=1).all()) == has_ghosts
