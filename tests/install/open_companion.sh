@@ -6,7 +6,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
 
 if [ "${1:-}" != --on-screen ]; then
     install_packages xauth xdotool xvfb
-    exec xvfb-run --auto-servernum "${BASH_SOURCE[0]}" --on-screen
+    # Not by exec: as a container's first process, xvfb-run waits for its server for ever.
+    xvfb-run --auto-servernum "${BASH_SOURCE[0]}" --on-screen
+    exit
 fi
 
 cd "$root"
