@@ -72,7 +72,7 @@ add_test_program(unit
 add_suite(unit test-unit)
 add_test_program(stages
                  stages/planted_channels.cc stages/test_bands.cc stages/test_floor.cc
-                 stages/test_lines.cc stages/test_scans.cc)
+                 stages/test_lines.cc stages/test_scans.cc stages/test_search_ahead.cc)
 add_suite(stages test-stages)
 file(GLOB signals_tests CONFIGURE_DEPENDS signals/*.cc)
 add_test_program(signals ${signals_tests})

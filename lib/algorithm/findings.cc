@@ -78,19 +78,24 @@ bool is_cosine(const Plan& plan, double frequency)
     return plan.real_input() && frequency != 0 && frequency != 0.5;
 }
 
-void add_detection(const Plan& plan,
-                   Detection detection,
-                   const FloorCurve& floor_db,
-                   SparseFFTResult& result)
+void set_snr(const Plan& plan, const FloorCurve& floor_db, Detection& detection)
 {
     constexpr double half_db = 3.010299956639812;
-    if (!plan.real_input()) {
-        detection.frequency -= std::floor(detection.frequency + 0.5);
-    }
     detection.snr_db = detection.power_db -
                        (is_cosine(plan, detection.frequency) ? half_db : 0) -
                        interpolate(floor_db, detection.frequency);
-    result.detections.push_back(detection);
+}
+
+void add_band_row(const Plan& plan,
+                  const BandRow& row,
+                  const FloorCurve& floor_db,
+                  SparseFFTResult& result)
+{
+    Detection& detection = result.detections.emplace_back(row.detection);
+    if (!plan.real_input()) {
+        detection.frequency -= std::floor(detection.frequency + 0.5);
+    }
+    set_snr(plan, floor_db, detection);
 }
 
 void add_line(const Plan& plan,
@@ -100,13 +105,14 @@ void add_line(const Plan& plan,
 {
     const double frequency = line.position;
     const double share = is_cosine(plan, frequency) ? 0.5 : 1;
-    add_detection(plan, detection_of(plan, line), floor_db, result);
+    Detection& whole = result.detections.emplace_back();
+    describe(plan, line, whole);
+    set_snr(plan, floor_db, whole);
     const Channel bin = nearest_channel(frequency * static_cast<double>(plan.fft_size));
     result.frequencies.push_back(frequency);
     const std::complex<double> amplitude = steady_amplitude(line);
     result.amplitudes.push_back(amplitude);
     const bool is_pure = line.drift_bins == 0 && line.modulation == 0;
-    const Detection& whole = result.detections.back();
     result.snr_db.push_back(whole.snr_db +
                             (is_pure ? 0 : to_db(std::norm(amplitude)) - whole.power_db));
     result.indices.push_back(static_cast<std::int64_t>(wrapped(bin, plan.fft_size)));
@@ -184,17 +190,8 @@ void report(const Plan& plan,
     result.noise_db = to_db(findings.mean_noise * to_white);
     result.exceeds_dynamic_range =
         findings.strongest * plan.window.highest_sidelobe > findings.mean_noise;
-    FloorCurve floor_db;
-    std::transform(findings.floor.begin(),
-                   findings.floor.end(),
-                   floor_db.begin(),
-                   [=](double power) { return to_db(power * to_white); });
-    const double lowest = plan.real_input() ? 0 : -0.5;
-    const double step = (0.5 - lowest) / (floor_steps - 1);
-    for (std::size_t index = 0; index < floor_steps; ++index) {
-        result.floor_db[index] =
-            interpolate(floor_db, lowest + step * static_cast<double>(index));
-    }
+    const FloorCurve floor_db = in_db(findings.floor, to_white);
+    resample(floor_db, plan.real_input() ? 0 : -0.5, result.floor_db);
 
     result.estimated_sparsity = findings.lines_found;
     keep_strongest(plan, findings.lines);
@@ -203,7 +200,7 @@ void report(const Plan& plan,
     }
     for_each_band(findings.bands, [&](List<BandRow> rows) {
         for (const BandRow& row : rows) {
-            add_detection(plan, row.detection, floor_db, result);
+            add_band_row(plan, row, floor_db, result);
         }
         const BandParts band(plan, rows);
         result.bands.insert(result.bands.end(), band.begin(), band.end());

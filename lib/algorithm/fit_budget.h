@@ -41,8 +41,11 @@ public:
         return 2 * spent <= d_fits;
     }
 
-    // The search for a line across a whole channel.
-    SPARSEFFT_PORTABLE std::size_t widest_search() const { return d_widest_search; }
+    // The search for a line, up to `reach` channels to each side.
+    SPARSEFFT_PORTABLE std::size_t search(double reach) const
+    {
+        return static_cast<std::size_t>(reach * static_cast<double>(d_widest_search));
+    }
 
 private:
     std::size_t d_fits = 0;

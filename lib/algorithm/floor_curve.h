@@ -3,6 +3,8 @@
 
 #include "algorithm/portable.h"
 
+#include <gnuradio/sparsefft/engine/result.h>
+
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -24,5 +26,13 @@ inline double interpolate(const FloorCurve& curve, double frequency)
     return (1 - share) * curve[knot % floor_knots] +
            share * curve[(knot + 1) % floor_knots];
 }
+
+// Multiplies each power by `scale` first.
+FloorCurve in_db(const FloorCurve& powers, double scale);
+
+// Interpolates a curve in even steps from the frequency `lowest` to 0.5.
+void resample(const FloorCurve& curve,
+              double lowest,
+              std::array<double, floor_steps>& out);
 
 } // namespace gr::sparsefft

@@ -27,7 +27,6 @@ struct Line : Chirp {
 
 SPARSEFFT_PORTABLE double to_db(double power)
 {
-    constexpr double db_per_neper = 4.342944819032518;
     return power > 0 ? db_per_neper * std::log(power) : silence_db;
 }
 
@@ -65,11 +64,11 @@ SPARSEFFT_PORTABLE bool to_reported(const Plan& plan, Line& line)
     return true;
 }
 
-// Of a line as to_reported() leaves it, without `snr_db`.
-SPARSEFFT_PORTABLE Detection detection_of(const Plan& plan, const Line& line)
+// Fills a new detection, all but `snr_db`, from a line as to_reported() leaves it. In
+// place, since copying what has just been written field by field stalls a core.
+SPARSEFFT_PORTABLE void describe(const Plan& plan, const Line& line, Detection& detection)
 {
     const double bin = 1 / static_cast<double>(plan.fft_size);
-    Detection detection;
     detection.frequency = line.position;
     detection.drift = line.drift_bins * bin * bin;
     detection.end = static_cast<std::int64_t>(plan.fft_size);
@@ -77,7 +76,6 @@ SPARSEFFT_PORTABLE Detection detection_of(const Plan& plan, const Line& line)
     detection.amplitude = std::complex(line.amplitude.re, line.amplitude.im);
     detection.frequency_error = line.position_error_bins * bin;
     detection.drift_error = line.drift_error_bins * bin * bin;
-    return detection;
 }
 
 // A detection that is no steady line, as a device hands it over: without `snr_db`, and

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "algorithm/fit_budget.h"
 #include "algorithm/plan.h"
 
 #include <cstddef>
@@ -23,6 +24,22 @@ SPARSEFFT_PORTABLE bool has_fallen(double level_before, double level_after)
     // 1.5 dB.
     constexpr double fall = 1.4;
     return level_before > fall * level_after;
+}
+
+// Whether `pass` is needed, after one that has found so many lines. remeasure() takes the
+// floor anew and returns whether it has fallen. lower() then moves the background to it,
+// and returns whether that uncovers anything.
+template <class Remeasure, class Lower>
+SPARSEFFT_STAGE bool needs_another_pass(const Plan& plan,
+                                        const FitBudget& budget,
+                                        int pass,
+                                        std::size_t line_count,
+                                        std::size_t fits_spent,
+                                        Remeasure remeasure,
+                                        Lower lower)
+{
+    return lines_raise_floor(plan, line_count) && remeasure() && lower() &&
+           pass <= most_passes && budget.affords_another_pass(fits_spent);
 }
 
 // Runs the passes from `first` to `last` on a chunk's mean powers, and then the report.

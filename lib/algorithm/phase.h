@@ -62,22 +62,28 @@ SPARSEFFT_PORTABLE Real every_fourth_term(Real fourth_power)
     }
 }
 
+// exp(i angle), for up to pi / 2 to either side.
+template <class Real>
+SPARSEFFT_PORTABLE Phasor<Real> small_turn(Real angle)
+{
+    const Real square = angle * angle;
+    // To the type's rounding error, in four short chains that run side by side.
+    constexpr int last = sizeof(Real) == sizeof(float) ? 12 : 21;
+    const Real fourth = square * square;
+    return { every_fourth_term<Real, 0, last>(fourth) -
+                 square * every_fourth_term<Real, 2, last>(fourth),
+             angle * (every_fourth_term<Real, 1, last>(fourth) -
+                      square * every_fourth_term<Real, 3, last>(fourth)) };
+}
+
 // exp(2 pi i turns). A phase reaches millions of turns, which float32 cannot hold, so the
 // whole turns come off in float64 first. It has no branch or call, so loops vectorise.
 template <class Real, class Turns = double>
 SPARSEFFT_PORTABLE Phasor<Real> phasor(Turns turns)
 {
-    const auto half_angle =
-        static_cast<Real>(static_cast<Turns>(pi) * (turns - std::rint(turns)));
-    const Real square = half_angle * half_angle;
-    // To the type's rounding error at pi / 2, in four short chains that run side by side.
-    constexpr int last = sizeof(Real) == sizeof(float) ? 12 : 21;
-    const Real fourth = square * square;
-    const Real cosine = every_fourth_term<Real, 0, last>(fourth) -
-                        square * every_fourth_term<Real, 2, last>(fourth);
-    const Real sine = half_angle * (every_fourth_term<Real, 1, last>(fourth) -
-                                    square * every_fourth_term<Real, 3, last>(fourth));
-    return { (cosine - sine) * (cosine + sine), 2 * sine * cosine };
+    const Phasor<Real> half = small_turn(
+        static_cast<Real>(static_cast<Turns>(pi) * (turns - std::rint(turns))));
+    return { (half.re - half.im) * (half.re + half.im), 2 * half.im * half.re };
 }
 
 } // namespace gr::sparsefft

@@ -11,18 +11,21 @@
 // STAGE marks the longer functions of algorithm/stages, under the same rules. They run
 // only on a device, and the compiler decides whether to inline them. A LONG_STAGE is
 // never inlined: nvcc would copy it into every caller, and take many minutes. A
-// VECTOR_STAGE is a long stage whose body stands in vectorised(). ROLLED keeps nvcc from
+// VECTOR_STAGE is a long stage whose body stands in vectorised(). An INNER_STAGE is a
+// long stage that a CPU inlines into its caller's vector code. ROLLED keeps nvcc from
 // unrolling a loop, where that would only multiply the code.
 #ifdef __CUDACC__
 #define SPARSEFFT_PORTABLE __host__ __device__ __forceinline__
 #define SPARSEFFT_STAGE __device__ inline
 #define SPARSEFFT_LONG_STAGE __device__ __noinline__
 #define SPARSEFFT_VECTOR_STAGE SPARSEFFT_LONG_STAGE
+#define SPARSEFFT_INNER_STAGE SPARSEFFT_LONG_STAGE
 #else
 #define SPARSEFFT_PORTABLE __attribute__((always_inline)) inline
 #define SPARSEFFT_STAGE inline
 #define SPARSEFFT_LONG_STAGE __attribute__((noinline))
 #define SPARSEFFT_VECTOR_STAGE inline
+#define SPARSEFFT_INNER_STAGE inline
 #endif
 #ifdef __CUDA_ARCH__
 #define SPARSEFFT_ROLLED _Pragma("unroll 1")
@@ -33,6 +36,7 @@
 namespace gr::sparsefft {
 
 inline constexpr double pi = 3.14159265358979323846;
+inline constexpr double db_per_neper = 4.342944819032518;
 
 // A channel's number. It may run past either end of the spectrum, which is a circle, so
 // that a range across 0 Hz or the band's edge needs no special case.

@@ -43,6 +43,18 @@ SPARSEFFT_PORTABLE double newton_step_bins(const Moments<double>& sums)
     return clamped(slope / (2 * pi * curvature), -longest_step, longest_step);
 }
 
+// The sum of z for a trial frequency that is a small step higher, by Taylor's series.
+SPARSEFFT_PORTABLE Phasor<double> sum_after_step(const Moments<double>& sums, double bins)
+{
+    const double angle = 2 * pi * bins;
+    const Phasor<double> in_mid_chunk =
+        sums.zeroth + Phasor<double>{ sums.first.im, -sums.first.re } * angle -
+        sums.second * (angle * angle / 2);
+    const double square = squared(angle / 2);
+    return in_mid_chunk * Phasor<double>{ 1 - square * (0.5 - square * (1.0 / 24)),
+                                          angle * (square * (1.0 / 12) - 0.5) };
+}
+
 // How the frames' times u are spread, each weighted as in a fit. It is the Fisher
 // information of the phase's slope and curvature.
 struct TimeSpread {

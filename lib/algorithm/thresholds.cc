@@ -59,9 +59,8 @@ double stream_snr_db(const Plan& plan, double channel_snr)
     return 10 * std::log10(channel_snr * plan.window.worst_scalloping / gain);
 }
 
-} // namespace
-
-Thresholds thresholds_for(const Plan& plan)
+// All that planning needs.
+Thresholds levels_for(const Plan& plan)
 {
     const auto channels = static_cast<double>(plan.frame_size);
     const auto frames = static_cast<double>(plan.frame_count);
@@ -112,10 +111,19 @@ Thresholds thresholds_for(const Plan& plan)
     result.rounding = plan.double_precision && is_double(plan.sample_type)
                           ? float64_rounding
                           : float32_rounding;
-    result.budget = FitBudget(plan);
     result.standing_out = 1 + 3 / std::sqrt(frames);
+    result.trusts_floor = plan.algorithm == Algorithm::dense &&
+                          plan.dynamic_range_db < max_dynamic_range_db;
+    return result;
+}
+
+} // namespace
+
+Thresholds thresholds_for(const Plan& plan)
+{
+    Thresholds result = levels_for(plan);
+    result.budget = FitBudget(plan);
     if (plan.algorithm == Algorithm::dense) {
-        result.trusts_floor = plan.dynamic_range_db < max_dynamic_range_db;
         result.least_squares = LobeLeastSquares(plan.window);
     }
     return result;
@@ -123,7 +131,7 @@ Thresholds thresholds_for(const Plan& plan)
 
 double line_sensitivity_db(const Plan& plan)
 {
-    const Thresholds thresholds = thresholds_for(plan);
+    const Thresholds thresholds = levels_for(plan);
     if (plan.algorithm == Algorithm::dense) {
         // In so few bins, the line's own lobes raise the floor.
         return !thresholds.trusts_floor || plan.columns() < fewest_floor_bins
@@ -142,7 +150,7 @@ double line_sensitivity_db(const Plan& plan)
 double prominent_sensitivity_db(const Plan& plan)
 {
     // The medians' scatter raises the prominence gate by a seventh.
-    const double level = std::max(thresholds_for(plan).burst, gate::prominence * 8 / 7);
+    const double level = std::max(levels_for(plan).burst, gate::prominence * 8 / 7);
     return stream_snr_db(plan, squared(std::sqrt(level) + detection_margin / 2));
 }
 

@@ -109,19 +109,29 @@ struct FrameWindow {
     {
         const Channel home = nearest_channel(position);
         const double offset = offset_from(home, position);
-        return phasor<double>(offset / 2).im * window::channel_sign(channel - home) *
+        return small_turn(pi * offset).im * window::channel_sign(channel - home) *
                gain_over_sine(offset, static_cast<double>(channel - home));
     }
 
     SPARSEFFT_PORTABLE window::Lobe lobe(double position) const
     {
+        static_assert(window::reach % 2 == 0);
+        window::Lobe result = signed_lobe(position);
+        for (int step = 1 - window::reach; step < window::reach; step += 2) {
+            result.gains[step + window::reach] *= -1;
+        }
+        return result;
+    }
+
+    // Each gain times (-1)^step, as the channels hold them.
+    SPARSEFFT_PORTABLE window::Lobe signed_lobe(double position) const
+    {
         window::Lobe result{};
         result.home = nearest_channel(position);
         const double offset = offset_from(result.home, position);
-        const double sine = phasor<double>(offset / 2).im;
+        const double sine = small_turn(pi * offset).im;
         for (int step = -window::reach; step <= window::reach; ++step) {
-            result.gains[step + window::reach] =
-                (1 - 2 * (step & 1)) * sine * gain_over_sine(offset, step);
+            result.gains[step + window::reach] = sine * gain_over_sine(offset, step);
         }
         return result;
     }

@@ -6,14 +6,18 @@ add_layer(cpu USES algorithm SOURCES
           band_finder.cc
           burst_finder.cc
           cfar.cc
+          channel_loader.cc
           channeliser.cc
+          column_fft.cc
           cpu_device.cc
           fft.cc
           frame_transform.cc
           lane_fft.cc
           line_fitter.cc
           line_search.cc
+          lobe_adder.cc
           noise_floor.cc
+          search_ahead.cc
           solver.cc)
 target_link_libraries(sparsefft-cpu-layer PUBLIC PkgConfig::SPARSEFFT_CPU_LIBRARIES)
 target_compile_options(sparsefft-cpu-layer PRIVATE -fopenmp-simd)
@@ -25,5 +29,5 @@ target_compile_options(sparsefft-cpu-layer PRIVATE
 # longer than the sum does, so the compiler is left to reorder them in registers.
 set_source_files_properties(noise_floor.cc PROPERTIES
                             COMPILE_OPTIONS "-fassociative-math;-fno-signed-zeros")
-# Their vectors pass only between functions that are inlined.
-set_source_files_properties(lane_fft.cc line_fitter.cc PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+# Its vectors pass only between functions that are inlined.
+target_compile_options(sparsefft-cpu-layer PRIVATE -Wno-psabi)

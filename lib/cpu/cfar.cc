@@ -5,13 +5,13 @@
 #include "algorithm/stages/floor_median.h"
 #include "algorithm/stages/morphology.h"
 #include "core/vector_code.h"
+#include "cpu/greatest.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <type_traits>
 
 namespace gr::sparsefft::cpu {
 namespace {
@@ -25,16 +25,8 @@ static_assert(span_channels <= 2 * group_margin);
 template <class Real>
 Real greatest_or_nan(const Real* values, std::size_t count)
 {
-    // Powers order as their bits do, with infinity and NaN on top. Clang vectorises a
-    // maximum only of integers.
-    using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
     return vectorised([=] {
-        Bits most = 0;
-        for (std::size_t index = 0; index < count; ++index) {
-            Bits bits = 0;
-            std::memcpy(&bits, values + index, sizeof bits);
-            most = greater(most, bits);
-        }
+        const auto most = greatest_bits(values, count);
         Real greatest = 0;
         std::memcpy(&greatest, &most, sizeof greatest);
         return std::isfinite(greatest) ? greatest

@@ -7,6 +7,8 @@
 #include "core/buffer.h"
 #include "cpu/frame_transform.h"
 
+#include <vector>
+
 namespace gr::sparsefft::cpu {
 
 // Transforms a chunk's frames, and averages their periodograms (Welch 1967).
@@ -16,8 +18,8 @@ class Channeliser
 public:
     explicit Channeliser(const Plan& plan);
 
-    // Fills `frames`, and `power` for all the channels.
-    void run(const Task& task, const Frames<Real>& frames, Real* power);
+    // Fills `frames`, and `power` for all the channels. `next` is as for Solver::solve().
+    void run(const Task& task, const Task* next, const Frames<Real>& frames, Real* power);
     // Sets `power` as run() left it.
     void restore(const Frames<Real>& frames, Real* power);
 
@@ -30,18 +32,21 @@ public:
     void average(const SplitChunkOf<Real>& split);
 
 private:
+    const void* samples_of(const Task* task, std::size_t frame) const;
+    // Sets `sums` to the sum of their powers, unless it is null.
     void transform(const Task& task,
+                   const Task* next,
                    const Frames<Real>& frames,
-                   std::size_t frame,
+                   FrameRange range,
                    Real* sums);
     void set_lone_power(const Frames<Real>& frames, Real* power);
-    // Transforms the run's frames first, if there is a task.
-    const Real*
-    sum_run(const Task* task, const Frames<Real>& frames, std::size_t run, Real* sums);
+    // Of frames that have been transformed.
+    const Real* sum_run(const Frames<Real>& frames, std::size_t run);
     template <class SumOf>
     void average_runs(const Frames<Real>& frames, Real* power, SumOf sum_of);
 
     Plan d_plan;
+    std::vector<FrameRange> d_runs;
     FrameTransform<Real> d_transform;
     Buffer<Real> d_run_power;
 };

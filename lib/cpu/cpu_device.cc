@@ -56,11 +56,13 @@ void solve(Batch& batch)
     const Clock::time_point start = Clock::now();
     batch.has_started = true;
     try {
-        for (const auto& task : batch.tasks) {
-            if (!batch.is_withdrawn) {
-                static_cast<Solver&>(*batch.workspace).solve(*task);
-                format(*task);
-            }
+        const auto& tasks = batch.tasks;
+        for (std::size_t index = 0; index < tasks.size() && !batch.is_withdrawn;
+             ++index) {
+            const Task* next =
+                index + 1 < tasks.size() ? tasks[index + 1].get() : nullptr;
+            static_cast<Solver&>(*batch.workspace).solve(*tasks[index], next);
+            format(*tasks[index]);
         }
     } catch (...) {
         batch.error = std::current_exception();

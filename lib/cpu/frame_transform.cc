@@ -113,7 +113,8 @@ template <class Real>
 void FrameTransform<Real>::run(const void* samples,
                                const void* upcoming,
                                Phasor<Real>* channels,
-                               Real* power_sums)
+                               Real* power_sums,
+                               bool starts_sums)
 {
     if constexpr (std::is_same_v<Real, float>) {
         if (d_lane_fft) {
@@ -131,7 +132,8 @@ void FrameTransform<Real>::run(const void* samples,
                               channels,
                               power_sums,
                               upcoming,
-                              d_scratch.data() });
+                              d_scratch.data(),
+                              starts_sums });
             return;
         }
     }
@@ -142,6 +144,9 @@ void FrameTransform<Real>::run(const void* samples,
                  d_scratch.data());
     d_fft->run(d_scratch.data(), reinterpret_cast<std::complex<Real>*>(channels));
     if (power_sums != nullptr) {
+        if (starts_sums) {
+            std::fill_n(power_sums, d_plan.columns(), 0);
+        }
         add_power(channels, power_sums);
     }
 }

@@ -21,12 +21,13 @@ class FrameTransform
 public:
     explicit FrameTransform(const Plan& plan);
 
-    // Also adds the channels' powers to `power_sums`, unless that is null. `upcoming` is
-    // a frame that comes soon, or null.
+    // Also adds the channels' powers to `power_sums`, unless that is null. With
+    // `starts_sums` they replace what it held. `upcoming` is the next frame, or null.
     void run(const void* samples,
              const void* upcoming,
              Phasor<Real>* channels,
-             Real* power_sums);
+             Real* power_sums,
+             bool starts_sums);
     // It may round otherwise than run() does.
     void add_power(const Phasor<Real>* channels, Real* power_sums) const;
 

@@ -4,9 +4,9 @@
 #include "algorithm/phase.h"
 #include "core/buffer.h"
 #include "core/vector_code.h"
+#include "cpu/column_fft.h"
 
 #include <cstddef>
-#include <cstdint>
 #include <vector>
 
 namespace gr::sparsefft::cpu {
@@ -16,7 +16,7 @@ struct FrameWork {
     bool is_real = false;
     // Null for none.
     const float* window = nullptr;
-    // Real samples give size / 2 + 1.
+    // Real samples give size / 2 + 1. Null if only their powers are wanted.
     Phasor<float>* channels = nullptr;
     // If set, each channel's power is added here.
     float* power_sums = nullptr;
@@ -37,7 +37,7 @@ class LaneFft
 public:
     static bool takes(std::size_t size);
 
-    explicit LaneFft(std::size_t size, std::size_t width = vector_lanes());
+    explicit LaneFft(std::size_t size, std::size_t most_width = vector_lanes());
     void run(const FrameWork& work) const;
 
 private:
@@ -45,11 +45,7 @@ private:
     friend class LaneKernel;
 
     std::size_t d_width;
-    std::size_t d_rows;
-    // Between the passes down the lanes, the longest pass first.
-    std::vector<std::vector<Phasor<float>>> d_pass_twiddles;
-    // The row in which those passes leave each output.
-    std::vector<std::uint32_t> d_places;
+    ColumnFft d_down;
     // The twiddles before the transform across the lanes are each the product of one that
     // is the same for every square of rows, and one for the square.
     Buffer<float> d_within_square;

@@ -13,18 +13,12 @@
 // that it takes on its caller's instruction set.
 namespace gr::sparsefft::cpu {
 
-// Which of `width` consecutive numbers a lane holds. In this order, parting real from
-// imaginary parts moves nothing between the 128-bit quarters of a register, which is
-// slow.
+// Which of `width` consecutive numbers a lane holds. AVX2 is slow to move any between the
+// halves of a register, and in its order, parting real from imaginary parts moves none.
+// The order is its own inverse.
 constexpr std::size_t number_in_lane(std::size_t lane, std::size_t width)
 {
-    return lane / 4 * 2 + lane % 2 + (lane % 4 < 2 ? 0 : width / 2);
-}
-
-constexpr std::size_t lane_of_number(std::size_t number, std::size_t width)
-{
-    const std::size_t within_half = number % (width / 2);
-    return within_half / 2 * 4 + within_half % 2 + (number < width / 2 ? 0 : 2);
+    return width == 8 ? lane % 2 + lane / 4 * 2 + lane / 2 % 2 * 4 : lane;
 }
 
 template <std::size_t Width>
@@ -45,14 +39,10 @@ struct Lanes {
         std::memcpy(to, &vector, sizeof vector);
     }
 
-    // From the order of memory to that of the lanes, and back.
-    SPARSEFFT_INLINE static Vector to_lanes(const Vector& numbers)
+    // From the order of memory to that of the lanes, or back.
+    SPARSEFFT_INLINE static Vector reordered(const Vector& numbers)
     {
         return shuffled<number_at>(numbers, numbers);
-    }
-    SPARSEFFT_INLINE static Vector from_lanes(const Vector& lanes)
-    {
-        return shuffled<lane_at>(lanes, lanes);
     }
 
     SPARSEFFT_INLINE static Lanes load_pairs(const float* pairs)
@@ -65,8 +55,8 @@ struct Lanes {
     }
     SPARSEFFT_INLINE void store_pairs(Phasor<float>* pairs) const
     {
-        store(shuffled<woven<0>>(re, im), pairs);
-        store(shuffled<woven<1>>(re, im), pairs + Width / 2);
+        store(shuffled<paired<0>>(re, im), pairs);
+        store(shuffled<paired<1>>(re, im), pairs + Width / 2);
     }
 
     SPARSEFFT_INLINE Lanes operator+(const Lanes& other) const
@@ -85,17 +75,42 @@ struct Lanes {
     }
     SPARSEFFT_INLINE Vector power() const { return re * re + im * im; }
 
-    // Lane l of row r changes places with lane r of row l.
-    SPARSEFFT_INLINE static void transpose(std::array<Lanes, Width>& rows)
+    // Lane l of row r changes places with lane r of row l. The rows are Lanes or Vectors.
+    template <class Row>
+    SPARSEFFT_INLINE static void transpose(std::array<Row, Width>& rows)
+    {
+        transpose_within_quads(rows);
+        transpose_quads(rows);
+    }
+
+    // Its two steps, each on rows of its own. A quad is four lanes. This transposes each
+    // square of four rows and one quad.
+    template <class Row, std::size_t Count>
+    SPARSEFFT_INLINE static void transpose_within_quads(std::array<Row, Count>& rows)
     {
         SPARSEFFT_UNROLLED
-        for (std::size_t row = 0; row < Width; row += 4) {
+        for (std::size_t row = 0; row < Count; row += 4) {
             mix<woven<0>, woven<1>>(rows[row], rows[row + 2]);
             mix<woven<0>, woven<1>>(rows[row + 1], rows[row + 3]);
             mix<woven<0>, woven<1>>(rows[row], rows[row + 1]);
             mix<woven<0>, woven<1>>(rows[row + 2], rows[row + 3]);
         }
-        swap_blocks<4>(rows);
+    }
+
+    // This moves whole quads, among rows that lie `Count` over the quads apart.
+    template <class Row, std::size_t Count, std::size_t Block = 4>
+    SPARSEFFT_INLINE static void transpose_quads(std::array<Row, Count>& rows)
+    {
+        if constexpr (Block < Width) {
+            constexpr std::size_t apart = Block * Count / Width;
+            SPARSEFFT_UNROLLED
+            for (std::size_t row = 0; row < Count; ++row) {
+                if ((row & apart) == 0) {
+                    mix<quads<0>, quads<1>>(rows[row], rows[row | apart]);
+                }
+            }
+            transpose_quads<Row, Count, 2 * Block>(rows);
+        }
     }
 
 private:
@@ -105,24 +120,25 @@ private:
     {
         return number_in_lane(lane, Width);
     }
-    static constexpr std::size_t lane_at(std::size_t lane)
-    {
-        return lane_of_number(lane, Width);
-    }
     template <std::size_t Part>
     static constexpr std::size_t parted(std::size_t lane)
     {
         return 2 * number_in_lane(lane, Width) + Part;
     }
     template <std::size_t Half>
+    static constexpr std::size_t paired(std::size_t lane)
+    {
+        return lane % 2 * Width + number_in_lane(lane / 2 + Half * Width / 2, Width);
+    }
+    template <std::size_t Half>
     static constexpr std::size_t woven(std::size_t lane)
     {
         return lane % 2 * Width + lane / 4 * 4 + lane % 4 / 2 + 2 * Half;
     }
-    template <std::size_t Block, std::size_t Half>
-    static constexpr std::size_t swapped(std::size_t lane)
+    template <std::size_t Parity>
+    static constexpr std::size_t quads(std::size_t lane)
     {
-        return ((lane & Block) != 0 ? Width - Block : 0) + lane + Half * Block;
+        return 4 * (lane / 4 * 2 + Parity) + lane % 4;
     }
 
     template <Source From, std::size_t... Lane>
@@ -142,28 +158,17 @@ private:
     }
 
     template <Source First, Source Second>
-    SPARSEFFT_INLINE static void mix(Lanes& one, Lanes& other)
+    SPARSEFFT_INLINE static void mix(Vector& one, Vector& other)
     {
-        const Lanes first{ shuffled<First>(one.re, other.re),
-                           shuffled<First>(one.im, other.im) };
-        other = { shuffled<Second>(one.re, other.re),
-                  shuffled<Second>(one.im, other.im) };
+        const Vector first = shuffled<First>(one, other);
+        other = shuffled<Second>(one, other);
         one = first;
     }
-
-    template <std::size_t Block>
-    SPARSEFFT_INLINE static void swap_blocks(std::array<Lanes, Width>& rows)
+    template <Source First, Source Second>
+    SPARSEFFT_INLINE static void mix(Lanes& one, Lanes& other)
     {
-        if constexpr (Block < Width) {
-            SPARSEFFT_UNROLLED
-            for (std::size_t row = 0; row < Width; ++row) {
-                if ((row & Block) == 0) {
-                    mix<swapped<Block, 0>, swapped<Block, 1>>(rows[row],
-                                                              rows[row | Block]);
-                }
-            }
-            swap_blocks<2 * Block>(rows);
-        }
+        mix<First, Second>(one.re, other.re);
+        mix<First, Second>(one.im, other.im);
     }
 };
 

@@ -10,8 +10,11 @@ namespace {
 
 template <class Real>
 struct FittingTeam : Solo, SeriesLoops<Real> {
-    FittingTeam(LineSearch<Real>& its_search, Real* its_storage, std::size_t frame_count)
-        : search(its_search), storage(its_storage), frames(frame_count)
+    FittingTeam(LineSearch<Real>& its_search,
+                const SearchAhead* its_ahead,
+                Real* its_storage,
+                std::size_t frame_count)
+        : search(its_search), ahead(its_ahead), storage(its_storage), frames(frame_count)
     {
     }
 
@@ -31,24 +34,20 @@ struct FittingTeam : Solo, SeriesLoops<Real> {
         return search.transform(values, times, slots_per_frame, size);
     }
 
+    const SearchResult* searched_ahead(const Spectrum<Real>& spectrum, Channel peak) const
+    {
+        if constexpr (std::is_same_v<Real, float>) {
+            return ahead->result_at(spectrum, peak);
+        }
+        return nullptr;
+    }
+
     LineSearch<Real>& search;
+    // Null for float64.
+    const SearchAhead* ahead;
     Real* storage;
     std::size_t frames;
 };
-
-// A channel's values lie a frame apart, where the processor does not look ahead.
-template <class Real>
-void fetch(const Frames<Real>& frames, ChannelRange group)
-{
-    constexpr std::size_t most_frames = 64;
-    const Channel middle = (group.first + group.last) / 2;
-    for (const Channel channel : { middle - window::reach, middle + window::reach }) {
-        const std::size_t column = frames.column_of(wrapped(channel, frames.channels));
-        for (std::size_t frame = 0; frame < lesser(frames.count, most_frames); ++frame) {
-            __builtin_prefetch(frames.row(frame) + column, 0, 3);
-        }
-    }
-}
 
 } // namespace
 
@@ -63,6 +62,9 @@ LineFitter<Real>::LineFitter(const Plan& plan,
 {
     if (plan.algorithm != Algorithm::dense) {
         d_search.emplace(plan);
+        if (std::is_same_v<Real, float>) {
+            d_ahead = std::make_unique<SearchAhead>(plan, thresholds);
+        }
     }
 }
 
@@ -76,35 +78,32 @@ std::size_t LineFitter<Real>::fit(const Frames<Real>& frames,
 {
     const auto emit = [&](const Line& line) { lines[line_count++] = line; };
     std::size_t spent = 0;
-    for (const ChannelRange& group : groups) {
-        const std::size_t allowed = FitBudget::for_group(fits_per_channel, group.count());
-        const GroupPlace place{ group, group.first };
-        if (d_search) {
-            if (&group + 1 != groups.end()) {
-                fetch(frames, (&group)[1]);
-            }
-            const FittingTeam<Real> team(*d_search, d_series.data(), d_plan.frame_count);
-            spent += CoherentFitter(team,
-                                    d_plan,
-                                    d_thresholds,
-                                    frames,
-                                    spectrum,
-                                    place,
-                                    d_scratch,
-                                    allowed)
-                         .fit(emit);
-        } else {
-            spent += DenseFitter(Solo{},
-                                 d_plan,
-                                 d_thresholds,
-                                 frames,
-                                 spectrum,
-                                 place,
-                                 d_scratch,
-                                 allowed)
+    const auto fit_each = [&](auto make_fitter) {
+        for (const ChannelRange group : groups) {
+            spent += make_fitter(GroupPlace{ group, group.first },
+                                 FitBudget::for_group(fits_per_channel, group.count()))
                          .fit(emit);
         }
+    };
+    if (!d_search) {
+        const Solo team;
+        fit_each([&](GroupPlace place, std::size_t allowed) {
+            return DenseFitter(
+                team, d_plan, d_thresholds, frames, spectrum, place, d_scratch, allowed);
+        });
+        return spent;
     }
+    if constexpr (std::is_same_v<Real, float>) {
+        d_ahead->run(frames, spectrum, groups);
+    }
+    const FittingTeam<Real> team(
+        *d_search, d_ahead.get(), d_series.data(), d_plan.frame_count);
+    vectorised([&] {
+        fit_each([&](GroupPlace place, std::size_t allowed) {
+            return CoherentFitter(
+                team, d_plan, d_thresholds, frames, spectrum, place, d_scratch, allowed);
+        });
+    });
     return spent;
 }
 

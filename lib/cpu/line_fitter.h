@@ -5,8 +5,10 @@
 #include "algorithm/stages/fit_scratch.h"
 #include "algorithm/thresholds.h"
 #include "cpu/line_search.h"
+#include "cpu/search_ahead.h"
 
 #include <atomic>
+#include <memory>
 #include <optional>
 
 namespace gr::sparsefft::cpu {
@@ -35,6 +37,8 @@ private:
     const FitScratch<Real>& d_scratch;
     // A dense plan has none.
     std::optional<LineSearch<Real>> d_search;
+    // Only for float32.
+    std::unique_ptr<SearchAhead> d_ahead;
     Buffer<Real> d_series;
 };
 

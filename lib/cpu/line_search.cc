@@ -3,51 +3,43 @@
 
 #include "algorithm/stages/line_search.h"
 #include "core/vector_code.h"
+#include "cpu/greatest.h"
 #include "cpu/shared_cache.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <type_traits>
 
 namespace gr::sparsefft::cpu {
 namespace {
 
-std::size_t strongest_index(const std::complex<float>* values, std::size_t count)
+template <class Real>
+std::size_t strongest_index(const Real* powers, std::size_t count)
 {
-    return vectorised([=]() -> std::size_t {
-        // A power's bits rise with it, so with the index below them one maximum finds
-        // both.
-        const auto* parts = reinterpret_cast<const float*>(values);
-        std::int64_t best = 0;
-        for (std::size_t index = 0; index < count; ++index) {
-            const float power = squared(parts[2 * index]) + squared(parts[2 * index + 1]);
-            std::uint32_t bits = 0;
-            std::memcpy(&bits, &power, sizeof bits);
-            best = std::max(
-                best, static_cast<std::int64_t>(std::uint64_t{ bits } << 32U | index));
+    return vectorised([=] {
+        const auto top = greatest_bits(powers, count);
+        const auto end = static_cast<std::uint32_t>(count);
+        std::uint32_t first = end;
+        for (std::uint32_t index = 0; index < end; ++index) {
+            first = lesser(first, bits_of(powers[index]) == top ? index : end);
         }
-        return static_cast<std::uint32_t>(best);
+        return first;
     });
-}
-
-std::size_t strongest_index(const std::complex<double>* values, std::size_t count)
-{
-    const auto* strongest =
-        std::max_element(values, values + count, [](auto one, auto other) {
-            return std::norm(one) < std::norm(other);
-        });
-    return static_cast<std::size_t>(strongest - values);
 }
 
 } // namespace
 
 template <class Real>
 LineSearch<Real>::LineSearch(const Plan& plan)
-    : d_grid(2 * plan.widest_search()), d_outputs(plan.widest_search())
+    : d_slots(plan.frame_count),
+      d_grid(plan.widest_search()),
+      d_outputs(std::is_same_v<Real, float> ? 0 : plan.widest_search()),
+      d_powers(plan.widest_search())
 {
-    for (std::size_t size = narrowest_search; size <= d_outputs.size(); size *= 2) {
-        if (std::is_same_v<Real, float> && LaneFft::takes(size)) {
-            d_lane_ffts.push_back(shared<LaneFft>(size));
+    for (std::size_t size = narrowest_search; size <= d_grid.size(); size *= 2) {
+        if constexpr (std::is_same_v<Real, float>) {
+            d_ffts.push_back(shared<LaneFft>(size));
         } else {
             d_ffts.push_back(shared<Fft<Real>>(size, FftInput::complex));
         }
@@ -55,18 +47,52 @@ LineSearch<Real>::LineSearch(const Plan& plan)
 }
 
 template <class Real>
-void LineSearch<Real>::transform_grid(std::size_t size)
+void LineSearch<Real>::fill_grid(Series<Real> values,
+                                 const double* times,
+                                 double slots_per_frame,
+                                 std::size_t size)
 {
-    const auto doublings =
-        static_cast<std::size_t>(__builtin_ctzll(size / narrowest_search));
-    if (doublings < d_ffts.size()) {
-        d_ffts[doublings]->run(d_grid.data(), d_outputs.data());
-    } else if constexpr (std::is_same_v<Real, float>) {
+    std::uint32_t* const slots = d_slots.data();
+    Phasor<Real>* const grid = d_grid.data();
+    std::memset(grid, 0, size * sizeof *grid);
+    vectorised([=] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t frame = 0; frame < values.size; ++frame) {
+            slots[frame] =
+                static_cast<std::uint32_t>(slot_of(times[frame], slots_per_frame));
+        }
+        // The frames of a slot follow each other. Reading its sum back would stall, since
+        // the processor cannot foresee which do.
+        Phasor<Real> sum{};
+        std::uint32_t last = 0;
+#pragma GCC unroll 4
+        for (std::size_t frame = 0; frame < values.size; ++frame) {
+            const std::uint32_t slot = slots[frame];
+            static constexpr std::array<Real, 2> kept{ 0, 1 };
+            sum = sum * kept[slot == last] + values[frame];
+            grid[slot] = sum;
+            last = slot;
+        }
+    });
+}
+
+template <class Real>
+void LineSearch<Real>::set_powers(std::size_t size)
+{
+    const Transform& fft = *d_ffts[doublings_of(size)];
+    auto* const grid = reinterpret_cast<Real*>(d_grid.data());
+    if constexpr (std::is_same_v<Real, float>) {
         FrameWork work;
-        work.samples = d_grid.data();
-        work.channels = reinterpret_cast<Phasor<float>*>(d_outputs.data());
-        work.scratch = d_grid.data();
-        d_lane_ffts[doublings - d_ffts.size()]->run(work);
+        work.samples = work.scratch = grid;
+        work.power_sums = d_powers.data();
+        work.starts_sums = true;
+        fft.run(work);
+    } else {
+        fft.run(grid, d_outputs.data());
+        std::transform(d_outputs.data(),
+                       d_outputs.data() + size,
+                       d_powers.data(),
+                       [](std::complex<Real> value) { return std::norm(value); });
     }
 }
 
@@ -76,23 +102,10 @@ GridPeak LineSearch<Real>::transform(Series<Real> values,
                                      double slots_per_frame,
                                      std::size_t size)
 {
-    std::fill_n(d_grid.data(), 2 * size, Real{ 0 });
-    // The frames of a slot follow each other. Reading its sum back would stall, since the
-    // processor cannot foresee which do.
-    auto* grid = reinterpret_cast<Phasor<Real>*>(d_grid.data());
-    Phasor<Real> sum{};
-    for (std::size_t frame = 0, last = 0; frame < values.size; ++frame) {
-        const std::size_t slot = slot_of(times[frame], slots_per_frame);
-        sum = sum * static_cast<Real>(slot == last) + values[frame];
-        grid[slot] = sum;
-        last = slot;
-    }
-    transform_grid(size);
-
-    const std::size_t top = strongest_index(d_outputs.data(), size);
-    const auto power = [&](std::size_t index) -> double {
-        return std::norm(d_outputs[index & (size - 1)]);
-    };
+    fill_grid(values, times, slots_per_frame, size);
+    set_powers(size);
+    const std::size_t top = strongest_index(d_powers.data(), size);
+    const auto power = [&](std::size_t index) { return d_powers[index & (size - 1)]; };
     return { top, power(top + size - 1), power(top), power(top + 1) };
 }
 

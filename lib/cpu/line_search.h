@@ -6,7 +6,9 @@
 #include "cpu/fft.h"
 #include "cpu/lane_fft.h"
 
+#include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <vector>
 
 namespace gr::sparsefft::cpu {
@@ -24,13 +26,20 @@ public:
                        std::size_t size);
 
 private:
-    void transform_grid(std::size_t size);
+    void fill_grid(Series<Real> values,
+                   const double* times,
+                   double slots_per_frame,
+                   std::size_t size);
+    void set_powers(std::size_t size);
+
+    using Transform = std::conditional_t<std::is_same_v<Real, float>, LaneFft, Fft<Real>>;
     // The narrowest first, and each twice the last.
-    std::vector<std::shared_ptr<const Fft<Real>>> d_ffts;
-    // For the sizes after those.
-    std::vector<std::shared_ptr<const LaneFft>> d_lane_ffts;
-    Buffer<Real> d_grid;
+    std::vector<std::shared_ptr<const Transform>> d_ffts;
+    Buffer<std::uint32_t> d_slots;
+    Buffer<Phasor<Real>> d_grid;
+    // Empty for float32, whose FFT gives the powers by itself.
     Buffer<std::complex<Real>> d_outputs;
+    Buffer<Real> d_powers;
 };
 
 } // namespace gr::sparsefft::cpu

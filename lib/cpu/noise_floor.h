@@ -4,6 +4,7 @@
 #include "algorithm/floor_curve.h"
 #include "algorithm/thresholds.h"
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -20,6 +21,16 @@ public:
     FloorCurve measure(const Real* power);
 
 private:
+    // At each knot: the median's bucket, and how many values lie below and within it.
+    struct Medians {
+        std::array<int, floor_knots> bucket;
+        std::array<int, floor_knots> below;
+        std::array<int, floor_knots> within;
+    };
+
+    void set_buckets(const Real* power);
+    void find_medians(Medians& medians);
+
     Thresholds d_thresholds;
     std::size_t d_channels;
     std::size_t d_value_count;

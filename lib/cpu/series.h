@@ -3,11 +3,11 @@
 
 #include "algorithm/stages/series.h"
 #include "core/vector_code.h"
-#include "cpu/lanes.h"
+#include "cpu/channel_loader.h"
+#include "cpu/lobe_adder.h"
 
 #include <algorithm>
 #include <cstring>
-#include <type_traits>
 
 namespace gr::sparsefft::cpu {
 
@@ -18,33 +18,12 @@ template <class Real>
 class SeriesLoops
 {
 public:
+    static constexpr Channel channels_per_load = most_loaded_channels;
+
     SPARSEFFT_INLINE static void
-    load(const Frames<Real>& frames, std::size_t index, Series<Real> out)
+    load(const Frames<Real>& frames, std::size_t index, SeriesRun<Real> out)
     {
-        std::size_t frame = 0;
-        if constexpr (std::is_same_v<Real, float>) {
-            const Phasor<float>* column = frames.values + frames.column_of(index);
-            const std::size_t stride = frames.stride;
-            const float sign = index < frames.columns ? 1 : -1;
-            // A pack that is written number by number is slow to read back.
-            for (; frame + lanes <= out.size; frame += lanes) {
-                const Phasor<float>* first = column + frame * stride;
-                const auto pair = [&](std::size_t lane) {
-                    double bits = 0;
-                    std::memcpy(&bits, first + lane * stride, sizeof bits);
-                    return bits;
-                };
-                const auto low = reinterpret_cast<Floats>(
-                    Doubles{ pair(0), pair(1), pair(4), pair(5) });
-                const auto high = reinterpret_cast<Floats>(
-                    Doubles{ pair(2), pair(3), pair(6), pair(7) });
-                const auto parts = Lanes<lanes>::from_pairs(low, high);
-                write({ parts.re, parts.im * sign }, out, frame);
-            }
-        }
-        for (; frame < out.size; ++frame) {
-            out.set(frame, frames.at(frame, index));
-        }
+        load_channels(frames, index, out.count, out.first.re);
     }
 
     SPARSEFFT_INLINE static void
@@ -58,29 +37,13 @@ public:
         }
     }
 
-    SPARSEFFT_INLINE static double
-    add(Series<Real> values, Phasor<Real> weight, Series<Real> tone)
+    SPARSEFFT_INLINE static void add(SeriesRun<Real> run,
+                                     Phasor<Real> amplitude,
+                                     const double* gains,
+                                     Series<Real> tone,
+                                     Real* powers)
     {
-        double total = 0;
-        std::size_t frame = 0;
-        while (frame + lanes <= values.size) {
-            Pack energy{};
-            for (const std::size_t end = block_end(frame, values.size); frame < end;
-                 frame += lanes) {
-                const Packs phasors = read(tone, frame);
-                Packs sum = read(values, frame);
-                sum.re = sum.re + weight.re * phasors.re - weight.im * phasors.im;
-                sum.im = sum.im + weight.re * phasors.im + weight.im * phasors.re;
-                write(sum, values, frame);
-                energy += sum.re * sum.re + sum.im * sum.im;
-            }
-            total += sum_of(energy);
-        }
-        for (; frame < values.size; ++frame) {
-            values.set(frame, values[frame] + weight * tone[frame]);
-            total += values[frame].power();
-        }
-        return total * (1 / static_cast<double>(values.size));
+        add_lobe(run.first.re, run.count, tone.size, amplitude, gains, tone.re, powers);
     }
 
     SPARSEFFT_INLINE static void
@@ -140,8 +103,6 @@ public:
 
 private:
     static constexpr std::size_t lanes = 32 / sizeof(Real);
-    using Floats = Vector<float, 8>;
-    using Doubles = Vector<double, 4>;
     using Pack = Vector<Real, lanes>;
     struct Packs {
         Pack re;
@@ -165,12 +126,6 @@ private:
     SPARSEFFT_INLINE static Packs read(Series<Real> series, std::size_t frame)
     {
         return { read(series.re + frame), read(series.im + frame) };
-    }
-    SPARSEFFT_INLINE static void
-    write(const Packs& packs, Series<Real> series, std::size_t frame)
-    {
-        std::memcpy(series.re + frame, &packs.re, sizeof(Pack));
-        std::memcpy(series.im + frame, &packs.im, sizeof(Pack));
     }
 
     SPARSEFFT_INLINE static Real sum_of(const Pack& pack)

@@ -44,13 +44,13 @@ public:
         }
     }
 
-    void solve(Task& task) override
+    void solve(Task& task, const Task* next) override
     {
         const Clock::time_point start = Clock::now();
         d_task = &task;
         d_memory = d_own;
         if (task.step == Step::whole) {
-            solve_whole();
+            solve_whole(next);
         } else {
             take_step(static_cast<SplitChunkOf<Real>&>(*task.split));
         }
@@ -65,10 +65,18 @@ public:
             return begin_search();
         }
         mirror(d_memory.frames, d_memory.spectrum.power);
-        if (!remeasure_floor() ||
-            !move_to_floor(d_plan, d_thresholds, d_search->floor, d_memory.spectrum) ||
-            pass > most_passes ||
-            !d_thresholds.budget.affords_another_pass(d_search->fits_spent)) {
+        const auto lower = [this] {
+            return move_to_floor(
+                d_plan, d_thresholds, d_search->floor, d_memory.spectrum);
+        };
+        if (!needs_another_pass(
+                d_plan,
+                d_thresholds.budget,
+                pass,
+                d_search->line_count,
+                d_search->fits_spent,
+                [this] { return remeasure_floor(); },
+                lower)) {
             return false;
         }
         if (d_task->split) {
@@ -138,10 +146,11 @@ public:
     }
 
 private:
-    void solve_whole()
+    void solve_whole(const Task* next)
     {
-        if (d_task->with_samples([this] {
-                d_channeliser.run(*d_task, d_memory.frames, d_memory.spectrum.power);
+        if (d_task->with_samples([&] {
+                d_channeliser.run(
+                    *d_task, next, d_memory.frames, d_memory.spectrum.power);
             })) {
             d_search = &d_own_search;
             d_search->passes = 0;
@@ -208,9 +217,6 @@ private:
     // Returns whether the floor has fallen enough to matter.
     bool remeasure_floor()
     {
-        if (!lines_raise_floor(d_plan, d_search->line_count)) {
-            return false;
-        }
         const FloorCurve before = d_search->floor;
         d_search->floor = d_noise_floor.measure(d_memory.spectrum.power);
         return !std::equal(

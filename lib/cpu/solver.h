@@ -12,7 +12,9 @@ namespace gr::sparsefft::cpu {
 class Solver : public Workspace
 {
 public:
-    virtual void solve(Task& task) = 0;
+    // The first samples of `next`, unless that is null, are fetched from memory
+    // meanwhile.
+    virtual void solve(Task& task, const Task* next) = 0;
 };
 
 std::unique_ptr<Solver> make_solver(const Plan& plan);

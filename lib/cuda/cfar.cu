@@ -48,19 +48,23 @@ SPARSEFFT_KERNEL(decide, most_team_threads)
     if (work.pass > 1 && !chunk.progress->is_searching) {
         return;
     }
-    const bool has_new_floor =
-        work.pass == 1 ? begin_chunk(chunk)
-                       : lines_raise_floor(work.plan, chunk.progress->line_count);
-    const bool is_searching =
-        has_new_floor && adopt_floor(work, chunk) &&
-        (work.pass == 1 ||
-         (move_to_floor(Block{},
-                        work.plan,
-                        work.thresholds,
-                        chunk.download->floor,
-                        chunk.memory.spectrum) &&
-          work.pass <= most_passes &&
-          work.thresholds.budget.affords_another_pass(chunk.progress->fits_spent)));
+    const auto adopt = [&] { return adopt_floor(work, chunk); };
+    const auto lower = [&] {
+        return move_to_floor(Block{},
+                             work.plan,
+                             work.thresholds,
+                             chunk.download->floor,
+                             chunk.memory.spectrum);
+    };
+    const bool is_searching = work.pass == 1
+                                  ? begin_chunk(chunk) && adopt()
+                                  : needs_another_pass(work.plan,
+                                                       work.thresholds.budget,
+                                                       work.pass,
+                                                       chunk.progress->line_count,
+                                                       chunk.progress->fits_spent,
+                                                       adopt,
+                                                       lower);
     store(Block{}, chunk.progress->is_searching, is_searching);
     for_each(Block{}, is_searching ? work.spans() : 0, [&](std::size_t span) {
         chunk.is_span_active[span] = false;

@@ -40,6 +40,12 @@ struct FittingTeam : SeriesLoops<Real> {
         return strongest_output(grid, points);
     }
 
+    __device__ static const SearchResult*
+    searched_ahead(const Spectrum<Real>& /*spectrum*/, Channel /*peak*/)
+    {
+        return nullptr;
+    }
+
     const Work<Real>& work;
     const Chunk<Real>& chunk;
 };

@@ -44,8 +44,10 @@ __device__ double median_level(const Thresholds& thresholds,
             below = count;
         }
     }
-    return Buckets<Real>::floor_level(
-        thresholds, median, below, count_under(median + 1) - below);
+    return Buckets<Real>::floor_level(thresholds,
+                                      static_cast<int>(median),
+                                      static_cast<int>(below),
+                                      static_cast<int>(count_under(median + 1) - below));
 }
 
 // NaN counts as too strong to work with.

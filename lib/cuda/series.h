@@ -46,11 +46,14 @@ struct SeriesLoops : Block {
         }
     }
 
+    static constexpr Channel channels_per_load = 1;
+
     __device__ static void
-    load(const Frames<Real>& frames, std::size_t index, Series<Real> out)
+    load(const Frames<Real>& frames, std::size_t index, SeriesRun<Real> out)
     {
-        for_own_frames(out,
-                       [&](unsigned frame) { out.set(frame, frames.at(frame, index)); });
+        for_own_frames(out.first, [&](unsigned frame) {
+            out.first.set(frame, frames.at(frame, index));
+        });
     }
 
     __device__ void
@@ -63,16 +66,26 @@ struct SeriesLoops : Block {
         });
     }
 
-    __device__ static double
-    add(Series<Real> values, Phasor<Real> weight, Series<Real> tone)
+    __device__ static void add(SeriesRun<Real> run,
+                               Phasor<Real> amplitude,
+                               const double* gains,
+                               Series<Real> tone,
+                               Real* powers)
     {
-        Real energy = 0;
-        for_own_frames(values, [&](unsigned frame) {
-            const Phasor<Real> value = values[frame] + weight * tone[frame];
-            values.set(frame, value);
-            energy += value.power();
-        });
-        return reduce(energy, Plus{}) / static_cast<Real>(values.size);
+        SPARSEFFT_ROLLED
+        for (unsigned step = 0; step < run.count; ++step) {
+            const Series<Real> values = run[step];
+            const Phasor<Real> weight = amplitude * static_cast<Real>(gains[step]);
+            Real energy = 0;
+            for_own_frames(values, [&](unsigned frame) {
+                const Phasor<Real> value = values[frame] + weight * tone[frame];
+                values.set(frame, value);
+                energy += value.power();
+            });
+            store(Block{},
+                  powers[step],
+                  reduce(energy, Plus{}) / static_cast<Real>(values.size));
+        }
     }
 
     __device__ static void

@@ -9,6 +9,8 @@ namespace {
 // Enough that a device which starts late, or gets the crowded groups, ends near the
 // others. More cost more in handing out than they gain.
 constexpr std::size_t pieces_per_device = 3;
+// A core searches a piece's peaks side by side, and fewer would not fill its vectors.
+constexpr std::size_t least_groups_per_piece = 32;
 
 } // namespace
 
@@ -56,7 +58,12 @@ void Splitter::forget_plan()
 
 bool Splitter::share(Scheduler& scheduler, const Job& whole, Step step, std::size_t items)
 {
-    const std::size_t count = std::min(items, d_pieces.size());
+    const std::size_t devices = d_pieces.size() / pieces_per_device;
+    const std::size_t most =
+        step == Step::groups
+            ? std::clamp(items / least_groups_per_piece, devices, d_pieces.size())
+            : d_pieces.size();
+    const std::size_t count = std::min(items, most);
     for (std::size_t index = 0; index < count; ++index) {
         d_pieces[index].deployment = whole.deployment;
         Order& order = *d_pieces[index].task;

@@ -30,6 +30,7 @@ add_layer(signals USES algorithm cpu SOURCES
           floor_shape.cc
           follower.cc
           frame_blocks.cc
+          frame_store.cc
           frame_sums.cc
           frequency_filter.cc
           gating.cc
@@ -68,6 +69,7 @@ add_layer(signals USES algorithm cpu SOURCES
           survey.cc
           sweeper.cc
           ties.cc
+          tiles.cc
           track.cc
           track_curve.cc
           track_meter.cc
@@ -78,8 +80,9 @@ add_layer(signals USES algorithm cpu SOURCES
           windows.cc)
 target_link_libraries(sparsefft-signals-layer PRIVATE nlohmann_json::nlohmann_json)
 # Lets their short sums be added up in vector registers.
-set_source_files_properties(line_envelope.cc oscillator_bank.cc row_sums.cc PROPERTIES
+set_source_files_properties(correlation.cc handover.cc leveller.cc line_envelope.cc
+                            oscillator_bank.cc row_sums.cc PROPERTIES
                             COMPILE_OPTIONS "-fassociative-math;-fno-signed-zeros")
 # Vectors pass only between functions that are inlined.
-set_property(SOURCE box_scan.cc floor_shape.cc frame_blocks.cc leveller.cc row_sums.cc
-             APPEND PROPERTY COMPILE_OPTIONS -Wno-psabi)
+set_property(SOURCE box_scan.cc floor_shape.cc frame_blocks.cc frame_store.cc leveller.cc
+             magnifier.cc row_sums.cc seeds.cc tiles.cc APPEND PROPERTY COMPILE_OPTIONS -Wno-psabi)

@@ -4,99 +4,247 @@
 #include "core/vector_code.h"
 #include "cpu/lanes.h"
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <functional>
 #include <numeric>
-#include <utility>
 
+// A batch of rows is tested for three lengths of box at once, in registers. On the way it
+// is summed to tiles that are twice as wide, and to a row of tiles as long as the batch.
 namespace gr::sparsefft {
 namespace {
 
-// Each width's pairs are padded with zeros to whole vectors, of any processor.
-constexpr int padding = BoxScan::overrun;
+constexpr int batch_rows = Tiles::batch_rows;
+// Of tiles that are 1, 2 and 4 rows long.
+constexpr int lengths = 3;
+static_assert(batch_rows == 1 << lengths);
+// So many rows stay in the cache from one width to the next.
+constexpr int rows_together = 4 * batch_rows;
 
-int padded(int count) { return (count + padding - 1) / padding * padding; }
-
-// Calls visit(first, count, tiles) for each width: where its pairs lie in a row, and how
-// many of the smallest tiles make one of its own. The last pair of each lacks a partner.
-template <class Visit>
-SPARSEFFT_INLINE void for_each_width(const BoxScan::Layout& layout, Visit visit)
+// The boxes that end in a batch are numbered by length, and then by time.
+constexpr int first_box_of(int length)
 {
-    for (int first = 0, tiles = 1, count = layout.width; 2 * tiles <= layout.widest;
-         first += padded(count), tiles *= 2, count /= 2) {
-        visit(first, count, tiles);
+    return 2 * (batch_rows - (batch_rows >> length));
+}
+
+// One batch of tiles of one width.
+struct Batch {
+    const float* rows;
+    std::ptrdiff_t stride;
+    int width;
+    // For each length a row with the last batch's last pairs of tiles, and room for this
+    // one's. Their stride is the same.
+    const float* earlier_pairs;
+    float* last_pairs;
+    float* wider;
+    std::ptrdiff_t wider_stride;
+};
+
+// Calls visit(length, time, column, sums) for a vector's worth of boxes, and leaves the
+// sums of each tile and its neighbour in `pairs`.
+template <std::size_t Width, class Visit>
+SPARSEFFT_INLINE void sum_boxes(const Batch& batch,
+                                std::ptrdiff_t column,
+                                std::array<Vector<float, Width>, batch_rows>& pairs,
+                                const Visit& visit)
+{
+    using Lanes = cpu::Lanes<Width>;
+    SPARSEFFT_UNROLLED
+    for (int row = 0; row < batch_rows; ++row) {
+        const float* tiles = batch.rows + row * batch.stride + column;
+        pairs[row] = Lanes::load(tiles) + Lanes::load(tiles + 1);
+    }
+    auto longer = pairs;
+    SPARSEFFT_UNROLLED
+    for (int length = 0; length < lengths; ++length) {
+        auto last = Lanes::load(batch.earlier_pairs + length * batch.stride + column);
+        SPARSEFFT_UNROLLED
+        for (int time = 0; time < batch_rows >> length; ++time) {
+            const auto sums = last + longer[time];
+            visit(length, time, column, sums);
+            last = longer[time];
+            if (time % 2 == 1) {
+                longer[time / 2] = sums;
+            }
+        }
+        Lanes::store(last, batch.last_pairs + length * batch.stride + column);
     }
 }
 
-// Each lane takes the next one's value, and the last takes the first of `next`.
-template <class Floats, std::size_t... Lane>
-SPARSEFFT_INLINE Floats shifted(const Floats& values,
-                                const Floats& next,
-                                std::index_sequence<Lane...> /*all*/)
-{
-#if __has_builtin(__builtin_shufflevector)
-    return __builtin_shufflevector(values, next, (Lane + 1)...);
-#else
-    return __builtin_shuffle(values, next, decltype(values < next){ (Lane + 1)... });
-#endif
-}
-
-// It reads each vector just as it was written. Any other read would wait for the write.
-template <std::size_t Width>
-SPARSEFFT_INLINE void
-pair_up(const BoxScan::Layout& layout, const float* smallest, float* row)
+template <std::size_t Width, class Visit>
+SPARSEFFT_INLINE void for_each_box(const Batch& batch, const Visit& visit)
 {
     using Lanes = cpu::Lanes<Width>;
+    constexpr std::ptrdiff_t lanes = Width;
+    for (std::ptrdiff_t column = 0; column < batch.width; column += 2 * lanes) {
+        std::array<Vector<float, Width>, batch_rows> low;
+        std::array<Vector<float, Width>, batch_rows> high;
+        sum_boxes<Width>(batch, column, low, visit);
+        sum_boxes<Width>(batch, column + lanes, high, visit);
+        SPARSEFFT_UNROLLED
+        for (int row = 0; row < batch_rows; ++row) {
+            Lanes::store(Lanes::reordered(Lanes::from_pairs(low[row], high[row]).re),
+                         batch.wider + row * batch.wider_stride + column / 2);
+        }
+    }
+}
+
+template <std::size_t Width>
+SPARSEFFT_INLINE bool any_passes(const Batch& batch,
+                                 const std::array<float, lengths>& thresholds)
+{
     using Floats = Vector<float, Width>;
-    static constexpr std::array<float, padding> numbers{ 0, 1, 2,  3,  4,  5,  6,  7,
-                                                         8, 9, 10, 11, 12, 13, 14, 15 };
-    const float* narrower = nullptr;
-    for_each_width(layout, [&](int first, int count, int tiles) {
-        const auto tiles_at = [&](std::ptrdiff_t index) __attribute__((always_inline))
-        {
-            return tiles == 1
-                       ? Lanes::load(smallest + index)
-                       : Lanes::from_lanes(Lanes::load_pairs(narrower + 2 * index).re);
-        };
-        constexpr std::make_index_sequence<Width> all;
-        float* pairs = row + first;
-        Floats values = tiles_at(0);
-        std::ptrdiff_t index = 0;
-        for (; index + std::ptrdiff_t{ Width } < count; index += Width) {
-            const Floats next = tiles_at(index + Width);
-            Lanes::store(values + shifted(values, next, all), pairs + index);
-            values = next;
+    // Several for each length, since each maximum waits for the last.
+    constexpr int together = 2;
+    std::array<std::array<Floats, together>, lengths> highest{};
+    const auto hold = [&](int length, int time, std::ptrdiff_t, const Floats& sums)
+        __attribute__((always_inline))
+    {
+        Floats& held = highest[length][time % together];
+        held = sums > held ? sums : held;
+    };
+    for_each_box<Width>(batch, hold);
+    Floats passes{};
+    SPARSEFFT_UNROLLED
+    for (int length = 0; length < lengths; ++length) {
+        SPARSEFFT_UNROLLED
+        for (const Floats& held : highest[length]) {
+            passes = held > thresholds[length] ? held : passes;
         }
-        const auto last = static_cast<float>(count - 1 - index);
-        const Floats sums = values + shifted(values, values, all);
-        Lanes::store(Lanes::load(numbers.data()) < last ? sums : 0, pairs + index);
-        narrower = pairs;
-    });
-}
-
-// Whether any of the sums passes.
-template <std::size_t Width>
-SPARSEFFT_INLINE bool add_and_test(const BoxScan::Layout& layout,
-                                   const float* one,
-                                   const float* other,
-                                   const float* thresholds,
-                                   float* sums)
-{
-    using Lanes = cpu::Lanes<Width>;
-    Vector<float, Width> passes{};
-    for_each_width(layout, [&](int first, int count, int /*tiles*/) {
-        const float threshold = *thresholds++;
-        for (std::ptrdiff_t index = first; index < first + count; index += Width) {
-            const auto sum = Lanes::load(one + index) + Lanes::load(other + index);
-            Lanes::store(sum, sums + index);
-            passes = sum > threshold ? sum : passes;
-        }
-    });
+    }
     std::array<std::uint64_t, Width / 2> bits{};
     std::memcpy(bits.data(), &passes, sizeof passes);
     return std::accumulate(bits.begin(), bits.end(), std::uint64_t{}, std::bit_or()) != 0;
+}
+
+Tiles box_sums(const Batch& batch)
+{
+    Tiles boxes(first_box_of(lengths), batch.width);
+    vectorised([&](auto lanes) {
+        using Lanes = cpu::Lanes<lanes()>;
+        for_each_box<lanes()>(
+            batch,
+            [&](int length, int time, std::ptrdiff_t column, const auto& sums)
+                __attribute__((always_inline)) {
+                    Lanes::store(sums, boxes.row(first_box_of(length) + time) + column);
+                });
+    });
+    return boxes;
+}
+
+// The boxes of one width and three lengths. Each tile is the sum of so many of the
+// smallest, along time and across the channels.
+class WidthScan
+{
+public:
+    WidthScan(const BoxSizes& sizes, int along, int across, int rows, int width)
+        : d_frames(along * sizes.frames),
+          d_channels(across * sizes.channels),
+          d_smallest_in_a_box(4 * along * across),
+          d_pairs(2 * lengths, width),
+          d_wider(std::min(rows, rows_together), width / 2)
+    {
+        for (int length = 0; length < lengths; ++length) {
+            const double looks = looks_in(2 * d_frames << length, 2 * d_channels);
+            d_thresholds[length] =
+                2 * along << length <= sizes.longest
+                    ? static_cast<float>((d_smallest_in_a_box << length) *
+                                         cfar_threshold(looks))
+                    : HUGE_VALF;
+        }
+        d_pairs.fill({ 0, lengths }, { 0, width }, -HUGE_VALF);
+    }
+
+    // Takes the next rows. Returns them twice as wide.
+    const Tiles& add(const Tiles& tiles, Span rows, std::vector<Seed>& seeds)
+    {
+        vectorised([&](auto lanes) {
+            for (int done = 0; done < rows.size(); done += batch_rows) {
+                const auto batch = [&] {
+                    const int turn = d_batches % 2;
+                    return Batch{ tiles.row(rows.first + done),
+                                  tiles.stride(),
+                                  tiles.width(),
+                                  d_pairs.row(turn * lengths),
+                                  d_pairs.row((1 - turn) * lengths),
+                                  d_wider.row(done),
+                                  d_wider.stride() };
+                };
+                if (any_passes<lanes()>(batch(), d_thresholds)) {
+                    add_seeds(batch(), seeds);
+                }
+                ++d_batches;
+            }
+        });
+        return d_wider;
+    }
+
+private:
+    __attribute__((noinline)) void add_seeds(const Batch& batch,
+                                             std::vector<Seed>& seeds) const
+    {
+        const Tiles boxes = box_sums(batch);
+        for (int length = 0; length < lengths; ++length) {
+            const int frames = d_frames << length;
+            const auto count = static_cast<float>(d_smallest_in_a_box << length);
+            for (int time = 0; time < batch_rows >> length; ++time) {
+                const int last = d_batches * (batch_rows >> length) + time;
+                const Span during{ (last - 1) * frames, (last + 1) * frames };
+                const float* sums = boxes.row(first_box_of(length) + time);
+                for_each_peak(
+                    sums, boxes.width(), d_thresholds[length], [&](Span, int peak) {
+                        const Span band{ peak * d_channels, (peak + 2) * d_channels };
+                        seeds.push_back({ sums[peak] / count, { during, band } });
+                    });
+            }
+        }
+    }
+
+    // Of a tile.
+    int d_frames;
+    int d_channels;
+    int d_smallest_in_a_box;
+    std::array<float, lengths> d_thresholds{};
+    // The two halves take turns.
+    Tiles d_pairs;
+    Tiles d_wider;
+    int d_batches = 0;
+};
+
+// Each tile is the sum of `along` of the smallest. Returns those of whole batches, if
+// they still fit into a box.
+Tiles scan_lengths(const Tiles& tiles,
+                   const BoxSizes& sizes,
+                   int along,
+                   std::vector<Seed>& seeds)
+{
+    std::vector<WidthScan> scans;
+    scans.reserve(static_cast<std::size_t>(std::ilogb(std::max(sizes.widest, 1))));
+    for (int across = 1; 2 * across <= sizes.widest; across *= 2) {
+        scans.emplace_back(sizes, along, across, tiles.rows(), tiles.width() / across);
+    }
+    Tiles longer(2 * along * batch_rows <= sizes.longest ? tiles.rows() / batch_rows : 0,
+                 tiles.width());
+    for (int first = 0; first < tiles.rows(); first += rows_together) {
+        Span rows{ first, std::min(first + rows_together, tiles.rows()) };
+        for (int index = first / batch_rows;
+             index < std::min(rows.end / batch_rows, longer.rows());
+             ++index) {
+            std::array<const float*, batch_rows> batch{};
+            for (int row = 0; row < batch_rows; ++row) {
+                batch[row] = tiles.row(index * batch_rows + row);
+            }
+            add_rows(batch.data(), batch_rows, tiles.width(), longer.row(index));
+        }
+        const Tiles* narrower = &tiles;
+        for (WidthScan& scan : scans) {
+            narrower = &scan.add(*narrower, rows, seeds);
+            rows = { 0, rows.size() };
+        }
+    }
+    return longer;
 }
 
 } // namespace
@@ -111,65 +259,14 @@ double cfar_threshold(double looks)
     return floor_error * root * root * root;
 }
 
-BoxScan::BoxScan(const Layout& layout) : d_layout(layout)
+std::vector<Seed> scan_boxes(const Tiles& tiles, const BoxSizes& sizes)
 {
-    for (int length = 1; 2 * length <= layout.longest; length *= 2) {
-        Scale& scale = d_scales.emplace_back();
-        for_each_width(layout, [&](int /*first*/, int /*count*/, int tiles) {
-            const double looks =
-                looks_in(2 * length * layout.frames, 2 * tiles * layout.channels);
-            scale.thresholds.push_back(
-                static_cast<float>(4 * length * tiles * cfar_threshold(looks)));
-        });
+    std::vector<Seed> seeds;
+    Tiles longer = scan_lengths(tiles, sizes, 1, seeds);
+    for (int along = batch_rows; longer.rows() > 1; along *= batch_rows) {
+        longer = scan_lengths(longer, sizes, along, seeds);
     }
-    // Pairing goes past the end of a row.
-    std::size_t stride = std::size_t{ 2 } * padding;
-    for_each_width(layout, [&](int /*first*/, int count, int /*tiles*/) {
-        stride += padded(count);
-    });
-    d_storage = Buffer<float>((d_scales.size() + 2) * stride);
-    std::fill_n(d_storage.data(), d_storage.size(), 0.0F);
-    d_row = d_storage.data();
-    d_sums = d_row + stride;
-    for (std::size_t index = 0; index < d_scales.size(); ++index) {
-        d_scales[index].last = d_sums + (index + 1) * stride;
-    }
-}
-
-void BoxScan::add(const float* tiles)
-{
-    vectorised([this, tiles, layout = d_layout](auto lanes) {
-        pair_up<lanes()>(layout, tiles, d_row);
-        int length = 1;
-        for (Scale& scale : d_scales) {
-            if (++scale.count > 1 &&
-                add_and_test<lanes()>(
-                    layout, scale.last, d_row, scale.thresholds.data(), d_sums)) {
-                add_seeds(scale, length);
-            }
-            std::swap(scale.last, d_row);
-            if (scale.count % 2 == 1) {
-                return;
-            }
-            std::swap(d_row, d_sums);
-            length *= 2;
-        }
-    });
-}
-
-__attribute__((noinline)) void BoxScan::add_seeds(const Scale& scale, int length)
-{
-    const int frames = length * d_layout.frames;
-    const Span during{ (scale.count - 2) * frames, scale.count * frames };
-    auto threshold = scale.thresholds.begin();
-    for_each_width(d_layout, [&](int first, int count, int tiles) {
-        const int channels = tiles * d_layout.channels;
-        const float* sums = d_sums + first;
-        for_each_peak(sums, count - 1, *threshold++, [&](Span, int peak) {
-            d_seeds.push_back({ sums[peak] / static_cast<float>(4 * length * tiles),
-                                { during, { peak * channels, (peak + 2) * channels } } });
-        });
-    });
+    return seeds;
 }
 
 } // namespace gr::sparsefft

@@ -3,6 +3,7 @@
 
 #include "signals/cells.h"
 #include "signals/row_sums.h"
+#include "signals/tiles.h"
 
 #include <vector>
 
@@ -34,49 +35,18 @@ struct Seed {
     Box box;
 };
 
-// A CFAR test of every box of two by two tiles, and then of the same with tiles that are
-// twice as wide, twice as long, and so on. It keeps one row for each length, so all its
-// work stays in the cache.
-class BoxScan
-{
-public:
-    struct Layout {
-        // Of the smallest tile.
-        int frames;
-        int channels;
-        // In tiles.
-        int width;
-        int widest;
-        int longest;
-    };
-
-    // So many values past the end of a row are read, and count for nothing.
-    static constexpr int overrun = 16;
-
-    explicit BoxScan(const Layout& layout);
-
-    // The next tiles, each the mean power over the floor.
-    void add(const float* tiles);
-    // The densest box of each run of neighbours that passed.
-    std::vector<Seed>& seeds() { return d_seeds; }
-
-private:
-    // The sums of pairs of tiles, for every width in turn, over one length of time.
-    struct Scale {
-        float* last = nullptr;
-        // One for each width.
-        std::vector<float> thresholds;
-        int count = 0;
-    };
-
-    void add_seeds(const Scale& scale, int length);
-
-    Layout d_layout;
-    std::vector<Scale> d_scales;
-    Buffer<float> d_storage;
-    float* d_row = nullptr;
-    float* d_sums = nullptr;
-    std::vector<Seed> d_seeds;
+struct BoxSizes {
+    // Of one tile.
+    int frames;
+    int channels;
+    // Of a box, in tiles.
+    int widest;
+    int longest;
 };
+
+// A CFAR test of every box of two by two tiles, and then of the same with tiles that are
+// twice as wide, twice as long, and so on. Returns the densest box of each run of
+// neighbours that passed.
+std::vector<Seed> scan_boxes(const Tiles& tiles, const BoxSizes& sizes);
 
 } // namespace gr::sparsefft

@@ -31,6 +31,7 @@ public:
           d_channel_hz(cells.nominal_rate * cells.spacing)
     {
         Row largest;
+        largest.reserve(blocks.size());
         for (const Block& block : blocks) {
             largest.push_back(block.weight * largest_magnitude(block.sums, cells.width));
         }
@@ -138,13 +139,12 @@ void lower_to_known(const KnownFloor& known, Row& shape)
 }
 
 // Returns whether they differ.
-bool set_rough_levels(std::vector<Block>& blocks, const Leveller& leveller)
+bool set_rough_levels(std::vector<Block>& blocks, const std::vector<Leveller::Free>& free)
 {
     constexpr float moving = 1.25F;
-    Row levels;
-    for (const Block& block : blocks) {
-        levels.push_back(leveller.level_of(block));
-    }
+    Row levels(free.size());
+    std::transform(
+        free.begin(), free.end(), levels.begin(), std::mem_fn(&Leveller::Free::level));
     const float typical = quantile(levels, 0.5);
     for (std::size_t index = 0; index < blocks.size(); ++index) {
         blocks[index].level = levels[index] / typical;
@@ -234,14 +234,20 @@ void fit_floor(Cells& cells, bool is_audio, const KnownFloor& known)
             shape_at_full_gain(blocks, cells.shape, { cells.shape, cells.sums }, fit)) {
         cells.shape = *shape;
     }
+    const Row first_shape = cells.shape;
+    Leveller leveller(cells.shape, cells.sums);
+    std::vector<Leveller::Free> free = leveller.free_in(blocks);
     // Where the level moves, the quiet times were merely those of low gain.
-    if (set_rough_levels(blocks, { cells.shape, cells.sums })) {
+    if (set_rough_levels(blocks, free)) {
         cells.shape = higher_of(fit(blocks), cells.shape);
     }
     lower_to_known(known, cells.shape);
-    const Leveller leveller(cells.shape, cells.sums);
-    for (const Block& block : blocks) {
-        leveller.set_levels(block, cells);
+    if (cells.shape != first_shape) {
+        leveller = Leveller(cells.shape, cells.sums);
+        free = leveller.free_in(blocks);
+    }
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+        leveller.set_levels(blocks[index], free[index], cells);
     }
     if (is_audio) {
         raise_to_hiss(blocks, cells);

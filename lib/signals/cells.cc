@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/cells.h"
 
+#include "core/vector_code.h"
 #include "signals/row_sums.h"
+#include "signals/scratch_row.h"
+
+#include <array>
+#include <cstdint>
+#include <cstring>
 
 namespace gr::sparsefft {
 namespace {
@@ -11,24 +17,80 @@ namespace {
 constexpr double next_channel = 4.0 / 9;
 constexpr double next_frame = 1.0 / 36;
 
+// Whether so many values are all the same.
+template <int Count>
+bool are_level(const float* values)
+{
+    using Bits = Vector<std::uint64_t, 2>;
+    constexpr int in_a_vector = sizeof(Bits) / sizeof(float);
+    const auto bits_at = [values](int index) {
+        Bits bits;
+        std::memcpy(&bits, values + index, sizeof bits);
+        return bits;
+    };
+    Bits differences = bits_at(0) ^ bits_at(1);
+    for (int index = in_a_vector; index < Count; index += in_a_vector) {
+        differences |= bits_at(0) ^ bits_at(index);
+    }
+    return (differences[0] | differences[1]) == 0;
+}
+
 // A ready sum of the first of these frames, if they have one level, and how many it
 // holds.
-std::pair<const float*, int> longest_sum(const Cells& cells, Span frames)
+SPARSEFFT_INLINE std::pair<const float*, int> longest_sum(const Cells& cells, Span frames)
 {
     const FrameSums& sums = cells.sums;
+    const float* level = &cells.level[frames.first];
     const auto suits = [&](int size, int count) {
-        const float* level = &cells.level[frames.first];
         return frames.first % size == 0 && size <= frames.size() &&
-               frames.first / size < count &&
-               std::count(level, level + size, *level) == size;
+               frames.first / size < count;
     };
-    if (constexpr int size = FrameSums::block_frames; suits(size, sums.block_count())) {
+    if (constexpr int size = FrameSums::block_frames;
+        suits(size, sums.block_count()) && are_level<size>(level)) {
         return { sums.block(frames.first / size), size };
     }
-    if (constexpr int size = FrameSums::tile_frames; suits(size, sums.tile_count())) {
+    if (constexpr int size = FrameSums::tile_frames;
+        suits(size, sums.tile_count()) && are_level<size>(level)) {
         return { sums.tile(frames.first / size), size };
     }
     return { cells.rows[frames.first], 1 };
+}
+
+// Adds each of the box's channels to its sum. Returns the same sum of the levels.
+template <class Weight>
+float add_frames(const Cells& cells, const Box& box, Weight weight_of, float* sums)
+{
+    float levels = 0;
+    // In batches, whose reads wait for memory together.
+    for (int frame = box.frames.first; frame < box.frames.end;) {
+        constexpr int batch = 80;
+        std::array<const float*, batch> rows;
+        std::array<float, batch> weights;
+        int count = 0;
+        for (; count < batch && frame < box.frames.end; ++count) {
+            const auto [row, frames] = longest_sum(cells, { frame, box.frames.end });
+            rows[count] = row;
+            weights[count] = weight_of(cells.level[frame]);
+            levels += weights[count] * cells.level[frame] * static_cast<float>(frames);
+            frame += frames;
+        }
+        add_weighted_rows(rows.data(),
+                          weights.data(),
+                          count,
+                          cells.width,
+                          box.channels.first,
+                          box.channels.size(),
+                          sums);
+    }
+    return levels;
+}
+
+bool is_free(const Box& box, const Boxes& taken)
+{
+    return box.meets(box) &&
+           std::none_of(taken.begin(), taken.end(), [&](const Box& hole) {
+               return hole.meets(box);
+           });
 }
 
 template <class Weight>
@@ -36,32 +98,20 @@ Profile
 spectrum_of(const Cells& cells, const Box& box, const Boxes& taken, Weight weight_of)
 {
     const Span span = box.channels;
-    std::vector<float> sums(span.size());
+    ScratchRow sums(span.size());
+    std::fill_n(sums.data(), span.size(), 0.0F);
+    if (is_free(box, taken)) {
+        const float levels = add_frames(cells, box, weight_of, sums.data());
+        const auto count = static_cast<float>(box.frames.size());
+        return profile_of(span,
+                          { sums.data(), 1 / count },
+                          { &cells.shape[span.first], levels / count },
+                          static_cast<float>(looks_in(count, 1) / channels_per_look));
+    }
     Profile profile{ span, std::vector<Profile::Place>(span.size()) };
     for (const Box& free : remainder(box, taken)) {
-        float levels = 0;
-        // In batches, whose reads wait for memory together.
-        for (int frame = free.frames.first; frame < free.frames.end;) {
-            constexpr int batch = 80;
-            std::array<const float*, batch> rows;
-            std::array<float, batch> weights;
-            int count = 0;
-            for (; count < batch && frame < free.frames.end; ++count) {
-                const auto [row, frames] = longest_sum(cells, { frame, free.frames.end });
-                rows[count] = row;
-                weights[count] = weight_of(cells.level[frame]);
-                levels +=
-                    weights[count] * cells.level[frame] * static_cast<float>(frames);
-                frame += frames;
-            }
-            add_weighted_rows(rows.data(),
-                              weights.data(),
-                              count,
-                              cells.width,
-                              free.channels.first,
-                              free.channels.size(),
-                              &sums[free.channels.first - span.first]);
-        }
+        const float levels =
+            add_frames(cells, free, weight_of, &sums[free.channels.first - span.first]);
         for (int channel = free.channels.first; channel < free.channels.end; ++channel) {
             profile[channel].noise += levels * cells.shape[channel];
             profile[channel].looks += static_cast<float>(free.frames.size());
@@ -90,11 +140,13 @@ Boxes remainder(const Box& box, const Boxes& taken)
         return {};
     }
     Boxes pieces{ box };
+    Boxes left;
     for (const Box& hole : taken) {
         if (!hole.meets(box)) {
             continue;
         }
-        Boxes left;
+        left.clear();
+        left.reserve(pieces.size() + 3);
         for (const Box& piece : pieces) {
             if (!hole.meets(piece)) {
                 left.push_back(piece);
@@ -111,9 +163,23 @@ Boxes remainder(const Box& box, const Boxes& taken)
                 }
             }
         }
-        pieces = std::move(left);
+        std::swap(pieces, left);
     }
     return pieces;
+}
+
+Profile profile_of(Span span, ScaledRow powers, ScaledRow noise, float looks)
+{
+    Profile profile{ span, std::vector<Profile::Place>(span.size()) };
+    vectorised([=, places = profile.places.data()] {
+        SPARSEFFT_INDEPENDENT
+        for (int index = 0; index < span.size(); ++index) {
+            places[index].power = powers.scale * powers.values[index];
+            places[index].noise = noise.scale * noise.values[index];
+            places[index].looks = looks;
+        }
+    });
+    return profile;
 }
 
 double Profile::mean_excess(Span over) const
@@ -143,14 +209,12 @@ double looks_in(double frames, double channels)
 
 Profile Cells::along_time(const Box& box, const Boxes& taken) const
 {
-    std::vector<float> weights(box.channels.size());
+    ScratchRow weights(box.channels.size());
     for (int index = 0; index < box.channels.size(); ++index) {
         weights[index] = 1 / shape[box.channels.first + index];
     }
-    Profile profile{ box.frames, std::vector<Profile::Place>(box.frames.size()) };
-    std::vector<float> powers(box.frames.size());
-    const Boxes pieces = remainder(box, taken);
-    for (const Box& free : pieces) {
+    ScratchRow powers(box.frames.size());
+    const auto sum_channels = [&](const Box& free) {
         weighted_sums(&rows[free.frames.first],
                       free.frames.size(),
                       width,
@@ -158,17 +222,19 @@ Profile Cells::along_time(const Box& box, const Boxes& taken) const
                       &weights[free.channels.first - box.channels.first],
                       free.channels.size(),
                       powers.data());
-        const auto count = static_cast<float>(free.channels.size());
+        return static_cast<float>(free.channels.size());
+    };
+    if (is_free(box, taken)) {
+        const float count = sum_channels(box);
+        return profile_of(box.frames,
+                          { powers.data(), 1 / count },
+                          { &level[box.frames.first], 1 },
+                          static_cast<float>(looks_in(1, count)));
+    }
+    Profile profile{ box.frames, std::vector<Profile::Place>(box.frames.size()) };
+    for (const Box& free : remainder(box, taken)) {
+        const float count = sum_channels(free);
         Profile::Place* places = &profile[free.frames.first];
-        if (pieces.size() == 1) {
-            const auto looks = static_cast<float>(looks_in(1, count));
-            const float share = 1 / count;
-            const float* levels = &level[free.frames.first];
-            for (int index = 0; index < free.frames.size(); ++index) {
-                places[index] = { share * powers[index], levels[index], looks };
-            }
-            return profile;
-        }
         for (int index = 0; index < free.frames.size(); ++index) {
             places[index].power += powers[index];
             places[index].looks += count;

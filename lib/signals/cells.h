@@ -79,6 +79,14 @@ struct Profile {
     std::vector<Place> places;
 };
 
+struct ScaledRow {
+    const float* values;
+    float scale;
+};
+
+// One whose places all have the same looks.
+Profile profile_of(Span span, ScaledRow powers, ScaledRow noise, float looks);
+
 // Hann's window spreads noise over this many channels, as a sum of their powers sees it.
 inline constexpr double channels_per_look = 35.0 / 18;
 

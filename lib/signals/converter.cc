@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/converter.h"
 
-#include "signals/row_sums.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -15,13 +13,9 @@ constexpr float finest_step = 1.0F / (1 << 16);
 
 } // namespace
 
-bool Converter::clips(const float* values, int count)
+bool Converter::clips(const float* values, int count, float peak)
 {
-    if (!d_has_full_scale) {
-        return false;
-    }
-    const float peak = largest_magnitude(values, count);
-    d_has_full_scale = !(peak > 1);
+    d_has_full_scale = d_has_full_scale && !(peak > 1);
     // A converter's limit is met again and again, and exactly.
     return d_has_full_scale && peak >= top_of_8_bits &&
            std::count_if(values, values + count, [peak](float value) {

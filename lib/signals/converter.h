@@ -7,8 +7,8 @@ namespace gr::sparsefft {
 class Converter
 {
 public:
-    // Whether these values meet its full scale.
-    bool clips(const float* values, int count);
+    // Whether these values meet its full scale. `peak` is their largest magnitude.
+    bool clips(const float* values, int count, float peak);
     void learn_step(const float* values, int count);
 
     // The least difference between two values. 0 if that is too fine to matter, or too

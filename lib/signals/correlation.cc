@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/correlation.h"
 
+#include "core/vector_code.h"
 #include "signals/row_sums.h"
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace gr::sparsefft {
 namespace {
@@ -17,27 +17,32 @@ constexpr double least_correlation = 0.35;
 constexpr double deviations = 3.3;
 
 // To a mean of 0 and a sum of squares of 1.
-Row standardised(Row values)
+void standardise(Row& row)
 {
-    const auto count = static_cast<int>(values.size());
-    const float mean =
-        std::accumulate(values.begin(), values.end(), 0.0F) / static_cast<float>(count);
-    for (float& value : values) {
-        value = mean > 0 ? value / mean - 1 : 0;
-    }
-    const float norm = std::sqrt(weighted_sum(values.data(), values.data(), count));
-    for (float& value : values) {
-        value = norm > 0 ? value / norm : 0;
-    }
-    return values;
+    vectorised([values = row.data(), count = static_cast<int>(row.size())] {
+        float sum = 0;
+        for (int index = 0; index < count; ++index) {
+            sum += values[index];
+        }
+        const float mean = sum / static_cast<float>(count);
+        float squares = 0;
+        for (int index = 0; index < count; ++index) {
+            values[index] = mean > 0 ? values[index] / mean - 1 : 0;
+            squares += values[index] * values[index];
+        }
+        const float scale = squares > 0 ? 1 / std::sqrt(squares) : 0;
+        for (int index = 0; index < count; ++index) {
+            values[index] *= scale;
+        }
+    });
 }
 
 } // namespace
 
-Correlation correlation_of(const Row& one, const Row& other)
+Correlation correlation_of(Row first, Row second)
 {
-    const Row first = standardised(one);
-    const Row second = standardised(other);
+    standardise(first);
+    standardise(second);
     const auto count = static_cast<int>(first.size());
     const double correlation = weighted_sum(first.data(), second.data(), count);
     if (std::abs(correlation) < least_correlation) {

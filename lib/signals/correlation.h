@@ -12,7 +12,6 @@ struct Correlation {
     bool is_significant = false;
 };
 
-Correlation correlation_of(const std::vector<float>& one,
-                           const std::vector<float>& other);
+Correlation correlation_of(std::vector<float> first, std::vector<float> second);
 
 } // namespace gr::sparsefft

@@ -152,8 +152,7 @@ bool is_crowded(const CloseUp& close, const Boxes& others)
     if (humps.size() < 2) {
         return false;
     }
-    const double between_tones =
-        (place_of_share(spectrum, all, 0.05) + place_of_share(spectrum, all, 0.95)) / 2;
+    const double between_tones = centre_of(spectrum, all);
     const double beat = share_of_beat(close, spectrum, humps);
     const double lopsided = beat < 0.8 ? lopsided_tones : lopsided_sidebands;
     return beat > 0.5 && !lie_evenly(spectrum, humps, between_tones, lopsided) &&

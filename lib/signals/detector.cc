@@ -205,10 +205,10 @@ private:
     void sum_powers()
     {
         if (d_windows) {
-            d_windows->powers().flush();
-            d_recent_sum.add(d_windows->powers(), d_stretch, d_setting.is_real);
-            d_total_sum.add(d_windows->powers(), d_stretch, d_setting.is_real);
-            d_windows->powers().clear();
+            ChannelPowers& powers = d_windows->powers();
+            d_recent_sum.add(powers, d_stretch, d_setting.is_real);
+            d_total_sum.add(powers, d_stretch, d_setting.is_real);
+            powers.clear();
         }
     }
 

@@ -83,7 +83,7 @@ Level level_in(const Profile& profile, Span span)
 }
 
 Evidence::Evidence(const Profile& profile, double excess, double contrast)
-    : d_profile(profile), d_values(profile.places.size())
+    : d_profile(profile), d_values(profile.span.size())
 {
     const double signal = std::max(excess, 0.0);
     weigh(profile.places,
@@ -97,6 +97,21 @@ Evidence::Evidence(const Profile& profile, double excess, double contrast)
 int Evidence::last_surely_on(int place, int step) const
 {
     const int last = step > 0 ? d_profile.span.end - 1 : d_profile.span.first;
+    constexpr int stride = 16;
+    while ((last - place) * step >= stride && at(place + step) > 0) {
+        const float* values = &d_values[std::min(place + step, place + step * stride) -
+                                        d_profile.span.first];
+        Vector<int, 4> are_on = Vector<int, 4>{} - 1;
+        for (int index = 0; index < stride; index += 4) {
+            Vector<float, 4> four;
+            std::memcpy(&four, values + index, sizeof four);
+            are_on &= four > 0;
+        }
+        if ((are_on[0] & are_on[1] & are_on[2] & are_on[3]) == 0) {
+            break;
+        }
+        place += step * stride;
+    }
     while (place != last && at(place + step) > 0) {
         place += step;
     }

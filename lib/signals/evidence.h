@@ -2,6 +2,7 @@
 #pragma once
 
 #include "signals/cells.h"
+#include "signals/scratch_row.h"
 
 #include <vector>
 
@@ -37,7 +38,7 @@ private:
     int reach(int from, int step, int hold) const;
 
     const Profile& d_profile;
-    std::vector<float> d_values;
+    ScratchRow d_values;
 };
 
 } // namespace gr::sparsefft

@@ -40,25 +40,24 @@ FrameSums::FrameSums(int frames, int width)
 FrameSums::FrameSums(const std::vector<const float*>& rows, int width)
     : FrameSums(static_cast<int>(rows.size()), width)
 {
-    for (const float* row : rows) {
-        add(row);
+    for (std::size_t frame = 0; frame < rows.size(); ++frame) {
+        add_groups(rows[frame], d_group_size, d_group_count, next_groups());
+        if (next_ends_a_tile()) {
+            add_rows(&rows[frame + 1 - tile_frames], tile_frames, width, next_tile());
+        }
+        advance();
     }
 }
 
-void FrameSums::add(const float* row)
+void FrameSums::advance()
 {
+    if (++d_frames % block_frames == 0) {
+        const int tiles = tile_count();
+        add_two(tile(tiles - 2), tile(tiles - 1), d_width, block_at(tiles / 2 - 1));
+    }
     // The slots repeat, so the count need not grow with the stream.
     if (d_frames == 2 * d_capacity) {
         d_frames = d_capacity;
-    }
-    add_groups(row, d_group_size, d_group_count, groups_at(d_frames));
-    d_tile_rows[d_frames++ % tile_frames] = row;
-    const int tiles = tile_count();
-    if (d_frames % tile_frames == 0) {
-        add_rows(d_tile_rows.data(), tile_frames, d_width, tile_at(tiles - 1));
-    }
-    if (d_frames % block_frames == 0) {
-        add_two(tile(tiles - 2), tile(tiles - 1), d_width, block_at(tiles / 2 - 1));
     }
 }
 
@@ -71,13 +70,19 @@ FrameSums FrameSums::of_latest(const std::vector<const float*>& rows, int first,
     FrameSums latest = *this;
     latest.d_first = static_cast<int>(slot(d_frames - frames));
     latest.d_frames = frames;
-    const int first_group = first / d_group_size;
-    const int groups = (end - 1) / d_group_size + 1 - first_group;
-    for (int frame = 0; frame < frames; ++frame) {
-        add_groups(rows[frame] + std::ptrdiff_t{ first_group } * d_group_size,
-                   d_group_size,
-                   groups,
-                   latest.groups_at(frame) + first_group);
+    const std::vector<float> ones(d_group_size, 1);
+    std::vector<float> sums(frames);
+    for (int group = first / d_group_size; group * d_group_size < end; ++group) {
+        weighted_sums(rows.data(),
+                      frames,
+                      d_width,
+                      group * d_group_size,
+                      ones.data(),
+                      d_group_size,
+                      sums.data());
+        for (int frame = 0; frame < frames; ++frame) {
+            latest.groups_at(frame)[group] = sums[frame];
+        }
     }
     for (int index = 0; index < latest.tile_count(); ++index) {
         for (int channel = first; channel < end; ++channel) {

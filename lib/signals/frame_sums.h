@@ -3,7 +3,6 @@
 
 #include "core/buffer.h"
 
-#include <array>
 #include <memory>
 #include <vector>
 
@@ -24,8 +23,11 @@ public:
     FrameSums(int frames, int width);
     FrameSums(const std::vector<const float*>& rows, int width);
 
-    // The row must stay until its tile is whole.
-    void add(const float* row);
+    // To add a row, write its groups here, and its tile too if it ends one. Then advance.
+    float* next_groups() { return groups_at(d_frames); }
+    bool next_ends_a_tile() const { return (d_frames + 1) % tile_frames == 0; }
+    float* next_tile() { return tile_at(tile_count()); }
+    void advance();
     // Forgets all rows.
     void restart() { d_frames = 0; }
     // The sums of these rows, which are the latest that were added. The channels from
@@ -69,7 +71,6 @@ private:
     float* d_tiles = nullptr;
     float* d_blocks = nullptr;
     float* d_groups = nullptr;
-    std::array<const float*, tile_frames> d_tile_rows{};
 };
 
 } // namespace gr::sparsefft

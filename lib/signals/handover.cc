@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/handover.h"
 
+#include "core/vector_code.h"
 #include "signals/correlation.h"
 #include "signals/humps.h"
 #include "signals/row_sums.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace gr::sparsefft {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 // was before.
 constexpr int most_frames_off = 8;
 constexpr int most_frames_on = 32;
-constexpr std::size_t least_frames_within = 6;
+constexpr int least_frames_within = 6;
 // A filter's slope may favour one tone by 6 dB.
 constexpr double uneven = 4;
 // Neighbours that merely fade never correlate so strongly.
@@ -36,16 +36,14 @@ spectrum_of(const Cells& cells, const std::vector<int>& frames, const Boxes& tak
         rows.push_back(cells.rows[frames[index]]);
         level += cells.level[frames[index]];
     }
-    Buffer<float> sums(cells.width);
+    ScratchRow sums(cells.width);
     add_rows(rows.data(), static_cast<int>(rows.size()), cells.width, sums.data());
     const float share = 1 / static_cast<float>(rows.size());
     const auto looks = static_cast<float>(1 / (share * channels_per_look));
-    Profile spectrum{ cells.channels(), std::vector<Profile::Place>(cells.width) };
-    for (int channel = 0; channel < cells.width; ++channel) {
-        spectrum.places[channel] = { share * sums[channel],
-                                     share * level * cells.shape[channel],
-                                     looks };
-    }
+    Profile spectrum = profile_of(cells.channels(),
+                                  { sums.data(), share },
+                                  { cells.shape.data(), share * level },
+                                  looks);
     const Span during{ frames.front(), frames.back() + 1 };
     for (const Box& box : taken) {
         const Span channels = box.channels.within(cells.channels());
@@ -136,23 +134,47 @@ bool is_tonal(const Cells& cells, Span frames, Span band, const Boxes& taken)
 }
 
 // All but the middle of long gaps, which may be true silences.
-std::vector<int> frames_near_runs(const Message& message, const Profile& envelope)
+std::vector<Span> near_runs(const Message& message)
 {
-    std::vector<int> frames;
-    frames.reserve(message.frames.size());
-    auto gap = message.gaps.begin();
-    for (int frame = message.frames.first + 1; frame + 1 < message.frames.end; ++frame) {
-        while (gap != message.gaps.end() && gap->end <= frame) {
-            ++gap;
-        }
-        const bool is_far = gap != message.gaps.end() &&
-                            gap->first + most_frames_off <= frame &&
-                            frame < gap->end - most_frames_off;
-        if (!is_far && envelope[frame].looks > 0) {
-            frames.push_back(frame);
+    const Span all = message.frames.widened(-1);
+    std::vector<Span> spans{ all };
+    for (const Span& gap : message.gaps) {
+        if (const Span far = gap.widened(-most_frames_off).within(all); !far.is_empty()) {
+            spans.back().end = far.first;
+            spans.push_back({ far.end, all.end });
         }
     }
-    return frames;
+    return spans;
+}
+
+// The frames that are not taken, and whose power is over a limit.
+struct Tally {
+    int count = 0;
+    float power = 0;
+    float excess = 0;
+};
+
+Tally tally_over(const Profile& envelope, const std::vector<Span>& spans, float limit)
+{
+    return vectorised([&, limit] {
+        int count = 0;
+        float powers = 0;
+        float excesses = 0;
+        for (const Span span : spans) {
+            const Profile::Place* places =
+                envelope.places.data() + (span.first - envelope.span.first);
+            for (int index = 0; index < span.size(); ++index) {
+                const float power = places[index].power;
+                const float excess = power - places[index].noise;
+                const int counts = static_cast<int>(places[index].looks > 0) &
+                                   static_cast<int>(power > limit);
+                count += counts;
+                powers += static_cast<float>(counts) * power;
+                excesses += static_cast<float>(counts) * excess;
+            }
+        }
+        return Tally{ count, powers, excesses };
+    });
 }
 
 } // namespace
@@ -163,36 +185,40 @@ std::optional<Handover> handover_within(const Cells& cells,
                                         Span band,
                                         const Boxes& taken)
 {
-    const std::vector<int> frames = frames_near_runs(message, envelope);
-    std::vector<float> own(frames.size());
-    std::transform(frames.begin(), frames.end(), own.begin(), [&](int frame) {
-        return envelope[frame].power;
-    });
-    const float mean =
-        std::accumulate(own.begin(), own.end(), 0.0F) / static_cast<float>(frames.size());
+    const std::vector<Span> spans = near_runs(message);
+    const Tally all = tally_over(envelope, spans, -HUGE_VALF);
+    if (all.count < least_frames_within) {
+        return {};
+    }
+    const float mean = all.power / static_cast<float>(all.count);
+    const Tally above = tally_over(envelope, spans, mean);
+    if (above.count == 0 || above.count == all.count ||
+        uneven * (all.excess - above.excess) / (all.count - above.count) >
+            (uneven - 1) * above.excess / above.count) {
+        return {};
+    }
+    std::vector<int> frames;
+    frames.reserve(all.count);
+    for (const Span span : spans) {
+        for (int frame = span.first; frame < span.end; ++frame) {
+            if (envelope[frame].looks > 0) {
+                frames.push_back(frame);
+            }
+        }
+    }
     // Without branches, since noise decides them.
     std::vector<int> high(frames.size());
     std::vector<int> low(frames.size());
     std::size_t highs = 0;
     std::size_t lows = 0;
-    double high_excess = 0;
-    double low_excess = 0;
     for (const int frame : frames) {
         const auto is_high = static_cast<std::size_t>(envelope[frame].power > mean);
         high[highs] = low[lows] = frame;
         highs += is_high;
         lows += 1 - is_high;
-        const float if_high = static_cast<float>(is_high) * envelope[frame].excess();
-        high_excess += if_high;
-        low_excess += envelope[frame].excess() - if_high;
     }
     high.resize(highs);
     low.resize(lows);
-    if (frames.size() < least_frames_within || high.empty() || low.empty() ||
-        uneven * low_excess / static_cast<double>(low.size()) >
-            (uneven - 1) * high_excess / static_cast<double>(high.size())) {
-        return {};
-    }
     const std::optional<Transfer> found =
         transfer(spectrum_of(cells, high, taken), spectrum_of(cells, low, taken), band);
     if (!found || !(found->change.score() > 2)) {
@@ -201,18 +227,21 @@ std::optional<Handover> handover_within(const Cells& cells,
     Boxes left_out = taken;
     left_out.push_back({ message.frames, band });
     const Profile other = cells.along_time({ message.frames, found->hump }, left_out);
-    std::vector<float> theirs(frames.size());
-    std::transform(frames.begin(), frames.end(), theirs.begin(), [&](int frame) {
-        return other[frame].power;
-    });
-    const Correlation correlation = correlation_of(own, theirs);
+    const auto powers_of = [&](const Profile& profile) {
+        std::vector<float> powers(frames.size());
+        std::transform(frames.begin(), frames.end(), powers.begin(), [&](int frame) {
+            return profile[frame].power;
+        });
+        return powers;
+    };
+    const Correlation correlation = correlation_of(powers_of(envelope), powers_of(other));
     const int distance = -found->hump.shared(band);
     const double score = found->change.score();
     const bool is_sure =
         (correlation.is_significant && correlation.value < 0) ||
         (distance <= 0 && score > 4) ||
         (distance <= widths_of_reach * band.size() && score > 3 &&
-         frames.size() >= 2 * least_frames_within && correlation.value < taking_turns);
+         all.count >= 2 * least_frames_within && correlation.value < taking_turns);
     return is_sure
                ? std::optional(Handover{ found->hump, correlation.value < taking_turns })
                : std::nullopt;

@@ -44,6 +44,7 @@ public:
         const int reach =
             static_cast<int>(wanted_looks / 2 / std::max(spectrum[peak].looks, 0.5F));
         d_looks = spectrum[peak].looks * std::max(2.0 * reach + 1, channels_per_look);
+        d_places.reserve(span.size());
         for (int channel = span.first; channel < span.end; ++channel) {
             Profile::Place sum;
             const Span near = Span{ channel, channel + 1 }.widened(reach).within(span);
@@ -229,6 +230,12 @@ double place_of_share(const Profile& spectrum, Span span, double share)
         left -= excess;
     }
     return span.middle();
+}
+
+double centre_of(const Profile& spectrum, Span span)
+{
+    return (place_of_share(spectrum, span, 0.08) + place_of_share(spectrum, span, 0.92)) /
+           2;
 }
 
 } // namespace gr::sparsefft

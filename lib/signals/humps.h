@@ -20,5 +20,7 @@ Span with_skirts(const Profile& spectrum, Span hump);
 
 // The channel, with a fraction, below which this share of a span's excess lies.
 double place_of_share(const Profile& spectrum, Span span, double share);
+// Unlike the centroid, this lies between the tones of FSK whichever is used more.
+double centre_of(const Profile& spectrum, Span span);
 
 } // namespace gr::sparsefft

@@ -62,13 +62,13 @@ std::vector<int> Kinship::calm_frames(Span frames, double level) const
                 is_loud.begin() + (during.first - frames.first), during.size(), 1);
         }
     }
-    std::vector<int> calm;
-    calm.reserve(frames.size());
+    std::vector<int> calm(frames.size());
+    std::size_t count = 0;
     for (int frame = frames.first; frame < frames.end; ++frame) {
-        if (is_loud[frame - frames.first] == 0) {
-            calm.push_back(frame);
-        }
+        calm[count] = frame;
+        count += is_loud[frame - frames.first] == 0 ? 1 : 0;
     }
+    calm.resize(count);
     return calm;
 }
 
@@ -89,20 +89,20 @@ Kinship::Envelopes Kinship::envelopes(std::size_t one, std::size_t other) const
     const std::vector<int> calm =
         calm_frames(frames, std::max(d_parts[one].level, d_parts[other].level));
     const auto correlation = [&](bool over_noise) {
-        Row firsts;
-        Row seconds;
-        firsts.reserve(calm.size());
-        seconds.reserve(calm.size());
+        Row firsts(calm.size());
+        Row seconds(calm.size());
+        std::size_t count = 0;
         for (const int frame : calm) {
-            if (first[frame].looks > 0 && second[frame].looks > 0) {
-                const float scale = over_noise ? 1 / d_cells.level[frame] : 1;
-                firsts.push_back(scale * first[frame].power);
-                seconds.push_back(scale * second[frame].power);
-            }
+            const float scale = over_noise ? 1 / d_cells.level[frame] : 1;
+            firsts[count] = scale * first[frame].power;
+            seconds[count] = scale * second[frame].power;
+            count += first[frame].looks > 0 && second[frame].looks > 0 ? 1 : 0;
         }
-        const Correlation found = firsts.size() < least_frames
-                                      ? Correlation{}
-                                      : correlation_of(firsts, seconds);
+        firsts.resize(count);
+        seconds.resize(count);
+        const Correlation found =
+            count < least_frames ? Correlation{}
+                                 : correlation_of(std::move(firsts), std::move(seconds));
         return found.is_significant ? found.value : 0;
     };
     // How far its power swings, as a share of its level.
@@ -179,33 +179,33 @@ bool Kinship::is_keyed_by(std::size_t part, std::size_t other) const
 {
     const Profile& envelope = envelope_of(other);
     const Span frames = d_parts[part].box.frames;
+    const double mean = envelope.mean_excess(frames);
     const auto is_off_near = [&](int edge) {
         const Span near = Span{ edge, edge + 1 }.widened(edge_blur).within(envelope.span);
         for (int frame = near.first; frame < near.end; ++frame) {
             if (envelope[frame].looks > 0 &&
-                fade_step * envelope[frame].excess() < envelope.mean_excess(frames)) {
+                fade_step * envelope[frame].excess() < mean) {
                 return true;
             }
         }
         return false;
     };
-    const double level = level_in(envelope, frames).excess;
-    return frames.size() > 2 * edge_blur && envelope.mean_excess(frames) > 0.7 * level &&
-           is_off_near(frames.first) && is_off_near(frames.end - 1);
+    return frames.size() > 2 * edge_blur && is_off_near(frames.first) &&
+           is_off_near(frames.end - 1) && mean > 0.7 * level_in(envelope, frames).excess;
 }
 
 bool Kinship::is_only_during(std::size_t part, const std::vector<Span>& times) const
 {
     const Span frames = d_parts[part].box.frames;
-    std::vector<bool> is_covered(frames.size());
+    std::vector<char> is_covered(frames.size());
     for (const Span& time : times) {
-        const Span shared = time.widened(edge_blur).within(frames);
-        for (int frame = shared.first; frame < shared.end; ++frame) {
-            is_covered[frame - frames.first] = true;
+        if (const Span shared = time.widened(edge_blur).within(frames);
+            !shared.is_empty()) {
+            std::fill_n(&is_covered[shared.first - frames.first], shared.size(), 1);
         }
     }
     const auto covered =
-        static_cast<int>(std::count(is_covered.begin(), is_covered.end(), true));
+        static_cast<int>(std::count(is_covered.begin(), is_covered.end(), 1));
     if (10 * covered >= 9 * frames.size()) {
         return true;
     }
@@ -213,7 +213,7 @@ bool Kinship::is_only_during(std::size_t part, const std::vector<Span>& times) c
     Profile::Place inside;
     Profile::Place outside;
     for (int frame = frames.first; frame < frames.end; ++frame) {
-        Profile::Place& sum = is_covered[frame - frames.first] ? inside : outside;
+        Profile::Place& sum = is_covered[frame - frames.first] != 0 ? inside : outside;
         sum.power += envelope[frame].looks * envelope[frame].power;
         sum.noise += envelope[frame].looks * envelope[frame].noise;
         sum.looks += envelope[frame].looks;

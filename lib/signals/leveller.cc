@@ -70,16 +70,24 @@ Leveller::Leveller(const Row& shape, const FrameSums& sums) : d_size(sums.group_
 Leveller::Groups Leveller::levels_in(const Block& block, const Band& band)
 {
     Groups levels;
-    for (std::size_t group = 0; group < levels.size(); ++group) {
-        const float level = block.groups[group] * band.inverse[group];
-        levels[group] = band.inverse[group] > 0 ? level : HUGE_VALF;
-    }
+    vectorised([&] {
+        SPARSEFFT_INDEPENDENT
+        for (std::size_t group = 0; group < levels.size(); ++group) {
+            const float level = block.groups[group] * band.inverse[group];
+            levels[group] = band.inverse[group] > 0 ? level : HUGE_VALF;
+        }
+    });
     return levels;
 }
 
-float Leveller::level_of(const Block& block) const
+std::vector<Leveller::Free> Leveller::free_in(const std::vector<Block>& blocks) const
 {
-    return free_among(block, d_passed).level;
+    std::vector<Free> found;
+    found.reserve(blocks.size());
+    for (const Block& block : blocks) {
+        found.push_back(free_among(block, d_passed));
+    }
+    return found;
 }
 
 float Leveller::loudness_of(const Block& block) const
@@ -96,9 +104,8 @@ bool Leveller::reaches(const Block& block, float loudness) const
     return count > free_share * d_all.size;
 }
 
-void Leveller::set_levels(const Block& block, Cells& cells) const
+void Leveller::set_levels(const Block& block, const Free& free, Cells& cells) const
 {
-    const Free free = free_among(block, d_passed);
     const auto error =
         static_cast<float>(1 / std::sqrt(looks_in(1, free.groups * d_size)));
     // A converter's noise in the stop band does not fall with the receiver's gain.
@@ -106,12 +113,26 @@ void Leveller::set_levels(const Block& block, Cells& cells) const
                             ? 0
                             : std::min(free_among(block, d_stopped).level, 1.0F);
 
+    // The last block takes in what makes no whole one.
+    constexpr int most_frames = 2 * FrameSums::block_frames;
+    std::array<const float*, most_frames> rows;
+    std::array<float, most_frames> sums;
+    for (int index = 0; index < block.frames.size(); ++index) {
+        rows[index] = cells.sums.groups(block.frames.first + index);
+    }
+    const int groups = cells.sums.group_count();
+    weighted_sums(rows.data(),
+                  block.frames.size(),
+                  groups,
+                  0,
+                  free.weights.data(),
+                  groups,
+                  sums.data());
+
     bool is_steady = true;
     for (int frame = block.frames.first; frame < block.frames.end; ++frame) {
-        const float level = weighted_sum(cells.sums.groups(frame),
-                                         free.weights.data(),
-                                         cells.sums.group_count()) /
-                            static_cast<float>(free.groups);
+        const float level =
+            sums[frame - block.frames.first] / static_cast<float>(free.groups);
         is_steady = is_steady && std::abs(level / free.level - 1) < 4 * error;
         cells.level[frame] = level > 0 ? level * (1 + error) : free.level;
     }
@@ -128,15 +149,20 @@ Leveller::Free Leveller::free_among(const Block& block, const Band& band) const
         static_cast<float>(of_rank(levels, rank_of(free_share, band.size)) *
                            (1 + 4 / std::sqrt(looks_in(block.frames.size(), d_size))));
     Free free;
-    Groups kept;
-    for (std::size_t group = 0; group < levels.size(); ++group) {
-        const float inverse = band.inverse[group];
-        const float level = levels[group];
-        free.weights[group] = level > limit ? 0 : inverse;
-        kept[group] = free.weights[group] > 0 ? block.groups[group] : 0;
-        free.groups += free.weights[group] > 0 ? 1 : 0;
-    }
-    free.level = weighted_sum(kept.data(), free.weights.data(), d_all.size);
+    vectorised([&, limit] {
+        int groups = 0;
+        float sum = 0;
+        for (int group = 0; group < FrameSums::most_groups; ++group) {
+            const float inverse = band.inverse[group];
+            const float level = levels[group];
+            const float weight = level > limit ? 0 : inverse;
+            free.weights[group] = weight;
+            sum += weight > 0 ? level : 0;
+            groups += weight > 0 ? 1 : 0;
+        }
+        free.groups = groups;
+        free.level = sum;
+    });
     free.level = std::max(free.level / static_cast<float>(free.groups), rounding);
     return free;
 }

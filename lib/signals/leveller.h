@@ -13,31 +13,32 @@ namespace gr::sparsefft {
 class Leveller
 {
 public:
-    Leveller(const std::vector<float>& shape, const FrameSums& sums);
-
-    float level_of(const Block& block) const;
-    // What a fifth of the band reaches, whatever is in it.
-    float loudness_of(const Block& block) const;
-    // A quick test of that.
-    bool reaches(const Block& block, float loudness) const;
-    // For each of the block's frames.
-    void set_levels(const Block& block, Cells& cells) const;
-
-private:
     // A value for each group of channels.
     using Groups = std::array<float, FrameSums::most_groups>;
 
-    struct Band {
-        // The inverse of each group's sum of the shape, and 0 outside the band.
-        Groups inverse{};
-        int size = 0;
-    };
-
+    // Those groups of a block that hold only noise, and its level.
     struct Free {
         // Each group's share of the level.
         Groups weights{};
         int groups = 0;
         float level = 0;
+    };
+
+    Leveller(const std::vector<float>& shape, const FrameSums& sums);
+
+    std::vector<Free> free_in(const std::vector<Block>& blocks) const;
+    // What a fifth of the band reaches, whatever is in it.
+    float loudness_of(const Block& block) const;
+    // A quick test of that.
+    bool reaches(const Block& block, float loudness) const;
+    // For each of the block's frames.
+    void set_levels(const Block& block, const Free& free, Cells& cells) const;
+
+private:
+    struct Band {
+        // The inverse of each group's sum of the shape, and 0 outside the band.
+        Groups inverse{};
+        int size = 0;
     };
 
     static Groups levels_in(const Block& block, const Band& band);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/magnifier.h"
 
+#include "core/vector_code.h"
+#include "cpu/lanes.h"
 #include "cpu/shared_cache.h"
+#include "signals/row_sums.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -13,6 +17,11 @@ using Complex = std::complex<float>;
 
 // A tone's main lobe reaches this many channels to each side.
 constexpr int guard_channels = 2;
+// Up to this size, half a frame fits the widest vector, and its sum is quicker than an
+// FFT.
+constexpr int longest_direct_sum = 16;
+// Windows that overlap by half add up to a constant. This is the root of 3/8.
+constexpr float undo_windows = 0.61237244F;
 
 int power_of_two_from(int least)
 {
@@ -51,6 +60,90 @@ const cpu::Fft<float>& Magnifier::fft(int size)
     return *entry;
 }
 
+void Magnifier::mix_by_fft(const Spectrogram& spectrogram,
+                           const Box& box,
+                           Baseband& baseband)
+{
+    const int size = baseband.size;
+    const int half = size / 2;
+    const cpu::Fft<float>& transform = fft(size);
+    Buffer<Complex> channels(size);
+    Buffer<Complex> reversed(size);
+    std::vector<Complex>& samples = baseband.samples;
+    samples.resize(static_cast<std::size_t>(box.frames.size() + 1) * half);
+    Complex* out = samples.data();
+    for (int frame = box.frames.first; frame < box.frames.end; ++frame, out += half) {
+        std::fill_n(channels.data(), size, 0.0F);
+        spectrogram.read(
+            frame, box.channels, &channels[box.channels.first - baseband.first_channel]);
+        transform.run(reinterpret_cast<float*>(channels.data()), reversed.data());
+        out[0] += undo_windows * reversed[0];
+        for (int index = 1; index < size; ++index) {
+            out[index] += undo_windows * reversed[size - index];
+        }
+    }
+    samples.resize(samples.size() - half);
+    samples.erase(samples.begin(), samples.begin() + half);
+}
+
+// A frame's second half is its first with the odd channels negated, so only the first is
+// summed.
+void Magnifier::mix_directly(const Spectrogram& spectrogram,
+                             const Box& box,
+                             Baseband& baseband)
+{
+    constexpr int longest_half = longest_direct_sum / 2;
+    const int half = baseband.size / 2;
+    const int pairs = (box.channels.end - baseband.first_channel + 1) / 2;
+    // What the real and the imaginary part of each channel add to those samples.
+    std::array<std::array<Complex, longest_half>, std::size_t{ 2 } * longest_direct_sum>
+        waves{};
+    std::array<Complex, longest_direct_sum> turns;
+    for (int index = 0; index < baseband.size; ++index) {
+        turns[index] = std::polar<double>(undo_windows, M_PI * index / half);
+    }
+    for (int part = 0; part < 4 * pairs; ++part) {
+        for (int index = 0; index < half; ++index) {
+            const Complex turn = turns[part / 2 * index & (baseband.size - 1)];
+            waves[part][index] =
+                part % 2 == 0 ? turn : Complex(-turn.imag(), turn.real());
+        }
+    }
+
+    const std::ptrdiff_t frames = box.frames.size();
+    std::vector<Complex> channels(frames * 2 * pairs);
+    spectrogram.read(
+        box, &channels[box.channels.first - baseband.first_channel], 2 * pairs);
+    // Each frame writes the longest half, and the next writes over what is too much.
+    std::vector<Complex>& samples = baseband.samples;
+    samples.resize((frames - 1) * half + longest_half);
+    vectorised([&, half, pairs, frames](auto lanes) {
+        using Lanes = cpu::Lanes<lanes()>;
+        for (int first = 0; first < half; first += lanes() / 2) {
+            const auto* parts = reinterpret_cast<const float*>(channels.data());
+            Vector<float, lanes()> second_half{};
+            for (std::ptrdiff_t frame = 0; frame < frames; ++frame) {
+                std::array<Vector<float, lanes()>, 4> sums{};
+                for (int part = 0; part < 4 * pairs; part += 4, parts += 4) {
+                    SPARSEFFT_UNROLLED
+                    for (int index = 0; index < 4; ++index) {
+                        sums[index] +=
+                            parts[index] * Lanes::load(&waves[part + index][first]);
+                    }
+                }
+                const auto even = sums[0] + sums[1];
+                const auto odd = sums[2] + sums[3];
+                if (frame > 0) {
+                    Lanes::store(second_half + even + odd,
+                                 &samples[(frame - 1) * half + first]);
+                }
+                second_half = even - odd;
+            }
+        }
+    });
+    samples.resize((frames - 1) * half);
+}
+
 Magnifier::Baseband
 Magnifier::mix_down(const Spectrogram& spectrogram, const Box& box, int least_size)
 {
@@ -59,29 +152,12 @@ Magnifier::mix_down(const Spectrogram& spectrogram, const Box& box, int least_si
     // An even channel turns by whole cycles from one frame to the next.
     const int first_channel = band.first / 2 * 2;
     const int size = power_of_two_from(std::max(band.end - first_channel, least_size));
-    const int half = size / 2;
-    Baseband baseband{ std::vector<Complex>(
-                           static_cast<std::size_t>(box.frames.size() + 1) * half),
-                       size,
-                       first_channel };
-
-    const cpu::Fft<float>& transform = fft(size);
-    Buffer<Complex> channels(size);
-    Buffer<Complex> reversed(size);
-    // Windows that overlap by half add up to a constant, which this undoes.
-    const auto scale = static_cast<float>(std::sqrt(3.0 / 8));
-    Complex* out = baseband.samples.data();
-    for (int frame = box.frames.first; frame < box.frames.end; ++frame, out += half) {
-        std::fill_n(channels.data(), size, 0.0F);
-        spectrogram.read(frame, band, &channels[band.first - first_channel]);
-        transform.run(reinterpret_cast<float*>(channels.data()), reversed.data());
-        out[0] += scale * reversed[0];
-        for (int index = 1; index < size; ++index) {
-            out[index] += scale * reversed[size - index];
-        }
+    Baseband baseband{ {}, size, first_channel };
+    if (size <= longest_direct_sum) {
+        mix_directly(spectrogram, { box.frames, band }, baseband);
+    } else {
+        mix_by_fft(spectrogram, { box.frames, band }, baseband);
     }
-    baseband.samples.resize(baseband.samples.size() - half);
-    baseband.samples.erase(baseband.samples.begin(), baseband.samples.begin() + half);
     return baseband;
 }
 
@@ -109,6 +185,9 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
     fine.spacing = cells.spacing / zoom;
     fine.first_cycles = cells.cycles_at(baseband.first_channel) + first * fine.spacing;
 
+    fine.shape.reserve(width);
+    fine.rows.reserve(frames);
+    fine.level.reserve(frames);
     for (int channel = 0; channel < width; ++channel) {
         const double place =
             std::clamp(cells.channel_at(fine.cycles_at(channel)), 0.0, cells.width - 1.0);
@@ -119,7 +198,11 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
             zoom));
     }
 
-    const std::vector<float> window = unit_hann(size);
+    std::vector<float> window;
+    window.reserve(2 * static_cast<std::size_t>(size));
+    for (const float weight : unit_hann(size)) {
+        window.insert(window.end(), { weight, weight });
+    }
     const cpu::Fft<float>& transform = fft(size);
     Buffer<Complex> windowed(size);
     Buffer<Complex> channels(size);
@@ -127,9 +210,11 @@ Magnifier::close_up(const Spectrogram& spectrogram, const Cells& cells, Box box,
         const int coarse = skipped + frame * zoom;
         const Complex* samples =
             &baseband.samples[static_cast<std::size_t>(coarse) * baseband.size / 2];
-        for (int index = 0; index < size; ++index) {
-            windowed[index] = samples[index] * window[index];
-        }
+        multiply(reinterpret_cast<const float*>(samples),
+                 window.data(),
+                 1,
+                 2 * size,
+                 reinterpret_cast<float*>(windowed.data()));
         transform.run(reinterpret_cast<float*>(windowed.data()), channels.data());
         float* row = &close.powers[static_cast<std::size_t>(frame) * width];
         for (int channel = 0; channel < width; ++channel) {

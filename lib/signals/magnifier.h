@@ -44,6 +44,9 @@ private:
     };
 
     Baseband mix_down(const Spectrogram& spectrogram, const Box& box, int least_size);
+    void mix_by_fft(const Spectrogram& spectrogram, const Box& box, Baseband& baseband);
+    static void
+    mix_directly(const Spectrogram& spectrogram, const Box& box, Baseband& baseband);
     double
     edge_of(const Spectrogram& spectrogram, const Cells& cells, Box box, bool is_end);
     const cpu::Fft<float>& fft(int size);

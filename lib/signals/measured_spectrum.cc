@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/measured_spectrum.h"
 
-#include "core/vector_code.h"
+#include "signals/row_sums.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,48 +9,10 @@
 namespace gr::sparsefft {
 namespace {
 
-constexpr std::size_t frames_in_a_batch = ChannelPowers::frames_in_a_batch;
 // A float holds the sum of so many frames to a thousandth of a decibel.
 constexpr std::uint64_t frames_in_a_float = 1024;
 // Stands for silence, far under any converter's noise.
 constexpr double least_density = 1e-30;
-
-template <std::size_t Frames>
-SPARSEFFT_INLINE void
-add_and_hold(const float* const* rows, int count, float* sums, float* peaks)
-{
-    std::array<const float*, Frames> held{};
-    std::copy_n(rows, Frames, held.begin());
-    SPARSEFFT_INDEPENDENT
-    for (int index = 0; index < count; ++index) {
-        float sum = sums[index];
-        float peak = peaks[index];
-        SPARSEFFT_UNROLLED
-        for (const float* row : held) {
-            const float power = row[index];
-            sum += power;
-            peak = power > peak ? power : peak;
-        }
-        sums[index] = sum;
-        peaks[index] = peak;
-    }
-}
-
-void add_and_hold(const std::vector<const float*>& rows,
-                  int count,
-                  float* sums,
-                  float* peaks)
-{
-    vectorised([=, &rows] {
-        if (rows.size() == frames_in_a_batch) {
-            add_and_hold<frames_in_a_batch>(rows.data(), count, sums, peaks);
-            return;
-        }
-        for (const float* row : rows) {
-            add_and_hold<1>(&row, count, sums, peaks);
-        }
-    });
-}
 
 float density_db(double power, double channel_hz)
 {
@@ -63,22 +25,14 @@ float density_db(double power, double channel_hz)
 ChannelPowers::ChannelPowers(int channels)
     : d_sums(channels), d_latest_sums(channels), d_peaks(channels)
 {
+    clear();
 }
 
-void ChannelPowers::add_frame(const float* powers)
+void ChannelPowers::add(const float* sums, int frames)
 {
-    d_waiting.push_back(powers);
-    if (d_waiting.size() == frames_in_a_batch) {
-        flush();
-    }
-}
-
-void ChannelPowers::flush()
-{
-    add_and_hold(d_waiting, channels(), d_latest_sums.data(), d_peaks.data());
-    d_frames += d_waiting.size();
-    d_latest_frames += d_waiting.size();
-    d_waiting.clear();
+    add_row(sums, 1, channels(), d_latest_sums.data());
+    d_frames += frames;
+    d_latest_frames += frames;
     if (d_latest_frames >= frames_in_a_float) {
         d_latest_frames = 0;
         for (int channel = 0; channel < channels(); ++channel) {
@@ -90,11 +44,10 @@ void ChannelPowers::flush()
 
 void ChannelPowers::clear()
 {
-    d_waiting.clear();
     d_frames = d_latest_frames = 0;
     std::fill(d_sums.begin(), d_sums.end(), 0.0);
-    std::fill(d_latest_sums.begin(), d_latest_sums.end(), 0.0F);
-    std::fill(d_peaks.begin(), d_peaks.end(), 0.0F);
+    std::fill_n(d_latest_sums.data(), channels(), 0.0F);
+    std::fill_n(d_peaks.data(), channels(), 0.0F);
 }
 
 void SpectrumSum::add(const ChannelPowers& powers, const Stretch& stretch, bool is_real)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "core/buffer.h"
 #include "signals/stretch.h"
 
 #include <array>
@@ -27,14 +28,11 @@ struct MeasuredSpectrum {
 class ChannelPowers
 {
 public:
-    static constexpr std::size_t frames_in_a_batch = 8;
-
     explicit ChannelPowers(int channels);
 
-    // Frames are added in batches, which is three times as quick. The powers must stay as
-    // they are until flush(), and what follows counts them only after it.
-    void add_frame(const float* powers);
-    void flush();
+    void add(const float* sums, int frames);
+    // For the caller to raise, with each frame.
+    float* peaks() { return d_peaks.data(); }
     void clear();
 
     int channels() const { return static_cast<int>(d_sums.size()); }
@@ -43,12 +41,11 @@ public:
     float peak(int channel) const { return d_peaks[channel]; }
 
 private:
-    std::vector<const float*> d_waiting;
     std::uint64_t d_frames = 0;
     std::vector<double> d_sums;
     std::uint64_t d_latest_frames = 0;
-    std::vector<float> d_latest_sums;
-    std::vector<float> d_peaks;
+    Buffer<float> d_latest_sums;
+    Buffer<float> d_peaks;
 };
 
 // Adds up the channels of any number of tunings, on the first one's grid. Its memory

@@ -33,13 +33,6 @@ void fill_hidden(Profile& spectrum, Span span)
     }
 }
 
-double centre_of(const Profile& spectrum, Span span)
-{
-    // Unlike the centroid, this lies between the tones of FSK whichever is used more.
-    return (place_of_share(spectrum, span, 0.08) + place_of_share(spectrum, span, 0.92)) /
-           2;
-}
-
 double width_of(const Profile& spectrum, Span span)
 {
     return place_of_share(spectrum, span, 0.995) - place_of_share(spectrum, span, 0.005);
@@ -101,6 +94,7 @@ std::optional<Slope> slope_of(const Cells& cells, const Box& box, const Boxes& o
         return {};
     }
     double sum = 0;
+    double times = 0;
     double squares = 0;
     double moment = 0;
     double spread = 0;
@@ -113,10 +107,14 @@ std::optional<Slope> slope_of(const Cells& cells, const Box& box, const Boxes& o
             box.channels.middle();
         const double time = during.middle() - box.frames.middle();
         sum += place;
+        times += time;
         squares += place * place;
         moment += place * time;
         spread += time * time;
     }
+    // The slices differ by a frame, so their times do not lie evenly about the middle.
+    moment -= sum * times / slice_count;
+    spread -= times * times / slice_count;
     const double slope = moment / spread;
     const double scatter =
         std::sqrt(std::max(squares - sum * sum / slice_count - slope * moment, 0.0) /
@@ -178,26 +176,33 @@ Occupancy measure(const Cells& cells, const Box& box, Span room, const Boxes& ot
     found.noise_density = noise / cells.spacing;
 
     // That of a centroid, from the noise and from the signal's own randomness.
-    const double looks = looks_in(box.frames.size(), std::max(width, 1.0));
-    const double noise_share = noise * width / std::max(found.power, noise * 1e-3);
-    double error = width / 2 *
-                   ((is_tone ? 0 : 1) + noise_share + std::sqrt(noise_share)) /
-                   std::sqrt(looks);
-    const double by_chance = error;
+    const auto error_at = [&](double its_width) {
+        const double looks = looks_in(box.frames.size(), std::max(its_width, 1.0));
+        const double noise_share =
+            noise * its_width / std::max(found.power, noise * 1e-3);
+        return its_width / 2 *
+               ((its_width < widest_tone ? 0 : 1) + noise_share +
+                std::sqrt(noise_share)) /
+               std::sqrt(looks);
+    };
+    double error = error_at(width);
     if (const auto slope = slope_of(cells, { box.frames, band }, others)) {
         error = std::max(error, slope->scatter / std::sqrt(slice_count));
         // In a short packet, the data moves the centroid by a part of the width.
         const double sweep = std::abs(slope->value) * box.frames.size();
         if (std::abs(slope->value) > least_drift_score * slope->error &&
-            sweep > 10 * by_chance &&
             (is_tone || sweep > width / 3 || box.frames.size() > 16 * slice_count)) {
-            found.drift = slope->value * cells.spacing / cells.hop;
-            found.drift_error = slope->error * cells.spacing / cells.hop;
-            // Less than this hardly widens it.
-            if (sweep > width / 8) {
-                width = std::min(
-                    width,
-                    width_along(cells, { box.frames, band }, slope->value, others));
+            // A smaller sweep hardly widens it.
+            const double own_width =
+                sweep > width / 8
+                    ? std::min(
+                          width,
+                          width_along(cells, { box.frames, band }, slope->value, others))
+                    : width;
+            if (sweep > 10 * error_at(std::max(own_width, std::min(width, tone_width)))) {
+                found.drift = slope->value * cells.spacing / cells.hop;
+                found.drift_error = slope->error * cells.spacing / cells.hop;
+                width = own_width;
             }
         }
     }

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/row_sums.h"
 
-#include "core/vector_code.h"
-#include "cpu/lanes.h"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "core/buffer.h"
+#include "signals/group_sums.h"
+#include "signals/scratch_row.h"
 
 #include <algorithm>
 #include <array>
@@ -14,7 +11,6 @@
 #include <cstdint>
 #include <cstring>
 #include <numeric>
-#include <vector>
 
 namespace gr::sparsefft {
 namespace {
@@ -34,60 +30,49 @@ SPARSEFFT_INLINE float from_bits(std::int32_t bits)
     return value;
 }
 
-// Lane i becomes the sum of the i-th run of `Count` numbers in so many vectors, which
-// vector_at() gives from `first` on.
-template <std::size_t Width, int Count, class Source>
-SPARSEFFT_INLINE Vector<float, Width> sums_of_runs(const Source& vector_at, int first)
-{
-    if constexpr (Count == 1) {
-        return vector_at(first);
-    } else {
-        using Lanes = cpu::Lanes<Width>;
-        const Lanes pairs = Lanes::from_pairs(
-            sums_of_runs<Width, Count / 2>(vector_at, first),
-            sums_of_runs<Width, Count / 2>(vector_at, first + Count / 2));
-        return Lanes::from_lanes(pairs.re + pairs.im);
-    }
-}
-
 template <std::size_t Width, int Size>
 SPARSEFFT_INLINE void add_groups_of(const float* row, int groups, float* out)
 {
     using Lanes = cpu::Lanes<Width>;
     constexpr int lanes = Width;
-    // A group that spans several vectors is first added up into one.
-    constexpr int run = std::min(Size, lanes);
-    const auto folded = [&](std::ptrdiff_t index) __attribute__((always_inline))
+    const auto vector_at = [&](std::ptrdiff_t index) __attribute__((always_inline))
     {
-        const float* values = row + index * (lanes * Size / run);
-        auto sum = Lanes::load(values);
-        SPARSEFFT_UNROLLED
-        for (int next = lanes; next < Size; next += lanes) {
-            sum += Lanes::load(values + next);
-        }
-        return sum;
+        return Lanes::load(row + index * lanes);
     };
     int group = 0;
     for (; group + lanes <= groups;
          group += lanes, row += std::ptrdiff_t{ lanes } * Size) {
-        Lanes::store(sums_of_runs<Width, run>(folded, 0), out + group);
+        Lanes::store(sums_of_runs<Width, Size>(vector_at, 0), out + group);
     }
     for (; group < groups; ++group, row += Size) {
         out[group] = std::accumulate(row, row + Size, 0.0F);
     }
 }
 
+// Asks for the rows that come some way after these. Rows lie a page or more apart, where
+// the processor does not look ahead by itself.
+SPARSEFFT_INLINE void fetch_ahead(
+    const float* const* rows, int row_count, int row, int count, int first, int end)
+{
+    constexpr int rows_ahead = 32;
+    constexpr int in_a_line = cache_line_bytes / sizeof(float);
+    const int last = std::min(row + rows_ahead + count, row_count);
+    for (int channel = first; channel < end; channel += in_a_line) {
+        for (int later = row + rows_ahead; later < last; ++later) {
+            __builtin_prefetch(rows[later] + channel, 0, 2);
+        }
+    }
+}
+
 // Of a vector's worth of rows at a time, whose reads then wait for memory together.
-// `weights` is a whole number of vectors long.
+// `count` is a whole number of vectors.
 template <std::size_t Width>
-SPARSEFFT_INLINE void weigh_rows(const float* const* rows,
-                                 int first,
-                                 const std::vector<float>& weights,
-                                 float* out)
+SPARSEFFT_INLINE void weigh_rows(
+    const float* const* rows, int first, const float* weights, int count, float* out)
 {
     using Lanes = cpu::Lanes<Width>;
     std::array<Vector<float, Width>, Width> sums{};
-    for (std::size_t index = 0; index < weights.size(); index += Width) {
+    for (int index = 0; index < count; index += Width) {
         const auto weight = Lanes::load(&weights[index]);
         SPARSEFFT_UNROLLED
         for (std::size_t row = 0; row < Width; ++row) {
@@ -100,33 +85,6 @@ SPARSEFFT_INLINE void weigh_rows(const float* const* rows,
     const auto sum_of = [&](int row) __attribute__((always_inline)) { return sums[row]; };
     Lanes::store(sums_of_runs<Width, Width>(sum_of, 0), out);
 }
-
-// Copies one vector. Only x86 must be told to pass its cache by, and only by intrinsics.
-template <std::size_t Width>
-void stream_vector(const float* values, float* out)
-{
-    std::copy_n(values, Width, out);
-}
-
-#ifdef __x86_64__
-template <>
-void stream_vector<4>(const float* values, float* out)
-{
-    _mm_stream_ps(out, _mm_load_ps(values));
-}
-
-template <>
-__attribute__((target("avx"))) void stream_vector<8>(const float* values, float* out)
-{
-    _mm256_stream_ps(out, _mm256_load_ps(values));
-}
-
-template <>
-__attribute__((target("avx512f"))) void stream_vector<16>(const float* values, float* out)
-{
-    _mm512_stream_ps(out, _mm512_load_ps(values));
-}
-#endif
 
 } // namespace
 
@@ -178,13 +136,15 @@ void weighted_sums(const float* const* rows,
     const int end = (first + count + lanes - 1) / lanes * lanes;
     int done = 0;
     if (end <= width && row_count >= lanes) {
-        std::vector<float> padded(end - start);
+        ScratchRow padded(end - start);
+        std::fill_n(padded.data(), end - start, 0.0F);
         std::copy_n(weights, count, &padded[first - start]);
-        vectorised([=, &padded](auto size) {
+        vectorised([=, whole = padded.data()](auto size) {
             // The last rows overlap those before them.
             for (int next = 0; next < row_count; next += lanes) {
                 const int row = std::min(next, row_count - lanes);
-                weigh_rows<size()>(rows + row, start, padded, out + row);
+                fetch_ahead(rows, row_count, next, lanes, start, end);
+                weigh_rows<size()>(rows + row, start, whole, end - start, out + row);
             }
         });
         done = row_count;
@@ -192,15 +152,6 @@ void weighted_sums(const float* const* rows,
     for (; done < row_count; ++done) {
         out[done] = weighted_sum(rows[done] + first, weights, count);
     }
-}
-
-void copy_past_cache(const float* row, int count, float* out)
-{
-    vectorised([=](auto lanes) {
-        for (int index = 0; index < count; index += lanes()) {
-            stream_vector<lanes()>(row + index, out + index);
-        }
-    });
 }
 
 void multiply(const float* row, const float* weights, float scale, int count, float* out)
@@ -303,18 +254,9 @@ void add_weighted_rows(const float* const* rows,
 void add_groups(const float* row, int size, int groups, float* out)
 {
     vectorised([=](auto lanes) {
-        switch (size) {
-        case 4:
-            return add_groups_of<lanes(), 4>(row, groups, out);
-        case 8:
-            return add_groups_of<lanes(), 8>(row, groups, out);
-        case 16:
-            return add_groups_of<lanes(), 16>(row, groups, out);
-        case 32:
-            return add_groups_of<lanes(), 32>(row, groups, out);
-        default:
-            return add_groups_of<lanes(), largest_group_size>(row, groups, out);
-        }
+        with_group_size(size, [=](auto constant) {
+            add_groups_of<decltype(lanes)::value, constant()>(row, groups, out);
+        });
     });
 }
 

@@ -26,10 +26,6 @@ void add_weighted_rows(const float* const* rows,
 // Of `size` neighbours each, a power of two from 4.
 void add_groups(const float* row, int size, int groups, float* out);
 
-// For what is seldom read again: it goes straight to memory, and evicts nothing. Both are
-// aligned to a cache line, and a whole number of lines long.
-void copy_past_cache(const float* row, int count, float* out);
-
 float weighted_sum(const float* row, const float* weights, int count);
 // The same of two rows, in hardly more time.
 std::array<float, 2>

@@ -2,7 +2,9 @@
 #include "signals/seeds.h"
 
 #include "core/vector_code.h"
+#include "cpu/lanes.h"
 #include "signals/row_sums.h"
+#include "signals/scratch_row.h"
 
 #include <functional>
 #include <numeric>
@@ -18,7 +20,7 @@ constexpr int tile_frames = FrameSums::tile_frames;
 constexpr int tiles_of_a_stretch = 8;
 constexpr int widest_brief_seed = 16;
 
-Boxes densest_first(std::vector<Seed>& seeds)
+Boxes densest_first(std::vector<Seed> seeds)
 {
     std::sort(seeds.begin(), seeds.end(), [](const Seed& one, const Seed& other) {
         return one.density > other.density;
@@ -38,46 +40,73 @@ Row inverse_of(Row values)
     return values;
 }
 
-Buffer<float> rows_to_scan(int rows, int width)
+// The highest box of two by two tiles that starts in each of these columns and in any of
+// these rows. It writes whole vectors.
+void find_highest(const Tiles& tiles, Span rows, Span columns, float* highest)
 {
-    const std::size_t size = static_cast<std::size_t>(rows) * width;
-    Buffer<float> tiles(size + BoxScan::overrun);
-    std::fill_n(&tiles[size], BoxScan::overrun, 0.0F);
-    return tiles;
-}
-
-// Of the boxes of two by two tiles.
-void raise_to_boxes(const float* row, const float* next, int count, float* highest)
-{
-    vectorised([=] {
-        SPARSEFFT_INDEPENDENT
-        for (int index = 0; index < count; ++index) {
-            const float sum =
-                (row[index] + row[index + 1]) + (next[index] + next[index + 1]);
-            highest[index] = sum > highest[index] ? sum : highest[index];
+    vectorised([=, &tiles](auto lanes) {
+        using Lanes = cpu::Lanes<lanes()>;
+        const std::ptrdiff_t stride = tiles.stride();
+        const float* corner = tiles.row(rows.first) + columns.first;
+        for (int column = 0; column < columns.size(); column += lanes()) {
+            const float* row = corner + column;
+            auto last = Lanes::load(row) + Lanes::load(row + 1);
+            Vector<float, lanes()> held{};
+            for (int index = 0; index < rows.size(); ++index) {
+                row += stride;
+                const auto pairs = Lanes::load(row) + Lanes::load(row + 1);
+                const auto sums = last + pairs;
+                held = sums > held ? sums : held;
+                last = pairs;
+            }
+            Lanes::store(held, highest + column);
         }
     });
+}
+
+// Each frame's groups of channels, over the floor.
+Tiles brief_tiles(const Cells& cells)
+{
+    const FrameSums& sums = cells.sums;
+    const Row inverse = inverse_of(sums.groups_of(cells.shape.data()));
+    Tiles tiles(cells.frames().end, sums.group_count());
+    vectorised([&, weights = inverse.data(), width = tiles.width()](auto lanes) {
+        using Lanes = cpu::Lanes<lanes()>;
+        for (int frame = 0; frame < tiles.rows(); ++frame) {
+            const float* groups = sums.groups(frame);
+            const float scale = 1 / cells.level[frame];
+            float* out = tiles.row(frame);
+            int group = 0;
+            for (; group + static_cast<int>(lanes()) <= width; group += lanes()) {
+                Lanes::store(Lanes::load(groups + group) * Lanes::load(weights + group) *
+                                 scale,
+                             out + group);
+            }
+            for (; group < width; ++group) {
+                out[group] = groups[group] * weights[group] * scale;
+            }
+        }
+    });
+    return tiles;
 }
 
 } // namespace
 
 SeedFinder::SeedFinder(const Cells& cells)
-    : d_cells(cells),
-      d_rows(cells.sums.tile_count()),
-      d_tiles(rows_to_scan(d_rows, cells.width))
+    : d_cells(cells), d_tiles(cells.sums.tile_count(), cells.width)
 {
     const Row weights = inverse_of(cells.shape);
-    for (int index = 0; index < d_rows; ++index) {
+    for (int index = 0; index < d_tiles.rows(); ++index) {
         const auto level = cells.level.begin() + std::ptrdiff_t{ index } * tile_frames;
         multiply(cells.sums.tile(index),
                  weights.data(),
                  1 / std::accumulate(level, level + tile_frames, 0.0F),
                  cells.width,
-                 row(index));
+                 d_tiles.row(index));
     }
-    for (int first = 0; first + 1 < d_rows; first += tiles_of_a_stretch) {
+    for (int first = 0; first + 1 < d_tiles.rows(); first += tiles_of_a_stretch) {
         d_suspects.push_back(
-            { { first, std::min(first + tiles_of_a_stretch, d_rows - 1) },
+            { { first, std::min(first + tiles_of_a_stretch, d_tiles.rows() - 1) },
               { 0, cells.width - 1 } });
     }
 }
@@ -85,16 +114,17 @@ SeedFinder::SeedFinder(const Cells& cells)
 void SeedFinder::remove(const Box& box)
 {
     const Box inside = d_cells.clipped(box);
-    const int end = std::min((inside.frames.end - 1) / tile_frames + 1, d_rows);
-    for (int index = inside.frames.first / tile_frames; index < end; ++index) {
-        std::fill_n(row(index) + inside.channels.first, inside.channels.size(), 1.0F);
-    }
+    d_tiles.fill(
+        { inside.frames.first / tile_frames, (inside.frames.end - 1) / tile_frames + 1 },
+        inside.channels,
+        1);
 }
 
 void SeedFinder::shade(const Box& box, const Profile& spectrum)
 {
     constexpr float swing = 3;
     Row gains;
+    gains.reserve(box.channels.size());
     for (int channel = box.channels.first; channel < box.channels.end; ++channel) {
         const Profile::Place& place = spectrum[channel];
         gains.push_back(
@@ -102,9 +132,9 @@ void SeedFinder::shade(const Box& box, const Profile& spectrum)
                 ? 1 / (1 + swing * std::max(place.excess(), 0.0F) / place.noise)
                 : 1);
     }
-    const int end = std::min((box.frames.end - 1) / tile_frames + 1, d_rows);
+    const int end = std::min((box.frames.end - 1) / tile_frames + 1, d_tiles.rows());
     for (int index = box.frames.first / tile_frames; index < end; ++index) {
-        float* tiles = row(index) + box.channels.first;
+        float* tiles = d_tiles.row(index) + box.channels.first;
         std::transform(gains.begin(), gains.end(), tiles, tiles, std::multiplies());
     }
 }
@@ -114,21 +144,18 @@ Boxes SeedFinder::strong_seeds()
     const auto threshold =
         static_cast<float>(4 * cfar_threshold(looks_in(2 * tile_frames, 2)));
     std::vector<Seed> seeds;
-    Buffer<float> highest(d_cells.width);
+    ScratchRow highest(d_cells.width + Tiles::overrun);
     for (const Suspect& suspect : std::exchange(d_suspects, {})) {
         const Span tiles = suspect.tiles;
         const int first = suspect.channels.first;
         const int count = suspect.channels.size();
-        std::fill_n(highest.data(), count, 0.0F);
-        for (int index = tiles.first; index < tiles.end; ++index) {
-            raise_to_boxes(
-                row(index) + first, row(index + 1) + first, count, highest.data());
-        }
+        find_highest(d_tiles, tiles, suspect.channels, highest.data());
         for_each_peak(highest.data(), count, threshold, [&](Span run, int place) {
             const int peak = first + place;
             const auto sum_at = [&](int index) {
-                return row(index)[peak] + row(index)[peak + 1] + row(index + 1)[peak] +
-                       row(index + 1)[peak + 1];
+                const float* row = d_tiles.row(index) + peak;
+                const float* next = d_tiles.row(index + 1) + peak;
+                return row[0] + row[1] + next[0] + next[1];
             };
             int best = tiles.first;
             for (int index = tiles.first + 1; index < tiles.end; ++index) {
@@ -140,50 +167,27 @@ Boxes SeedFinder::strong_seeds()
             d_suspects.push_back({ tiles, { first + run.first, first + run.end } });
         });
     }
-    return densest_first(seeds);
+    return densest_first(std::move(seeds));
 }
 
 Boxes SeedFinder::seeds() const
 {
-    BoxScan scan({ tile_frames, 1, d_cells.width, d_cells.width / 2, d_rows });
-    for (int index = 0; index < d_rows; ++index) {
-        scan.add(row(index));
-    }
-    return densest_first(scan.seeds());
+    return densest_first(
+        scan_boxes(d_tiles, { tile_frames, 1, d_cells.width / 2, d_tiles.rows() }));
 }
 
 Boxes SeedFinder::brief_seeds(const Boxes& taken) const
 {
-    const FrameSums& sums = d_cells.sums;
-    const int size = sums.group_size();
-    const int width = sums.group_count();
-    const int frames = d_cells.frames().end;
-    const Row weights = inverse_of(sums.groups_of(d_cells.shape.data()));
-    Buffer<float> tiles = rows_to_scan(frames, width);
-    const auto tiles_of = [&](int frame) {
-        return &tiles[static_cast<std::size_t>(frame) * width];
-    };
-    for (int frame = 0; frame < frames; ++frame) {
-        multiply(sums.groups(frame),
-                 weights.data(),
-                 1 / d_cells.level[frame],
-                 width,
-                 tiles_of(frame));
-    }
+    const int size = d_cells.sums.group_size();
+    Tiles tiles = brief_tiles(d_cells);
     for (const Box& box : taken) {
         const Box inside = d_cells.clipped(box);
-        const Span groups =
-            Span{ inside.channels.first / size, (inside.channels.end - 1) / size + 1 }
-                .within({ 0, width });
-        for (int frame = inside.frames.first; frame < inside.frames.end; ++frame) {
-            std::fill_n(tiles_of(frame) + groups.first, groups.size(), 1.0F);
-        }
+        tiles.fill(inside.frames,
+                   { inside.channels.first / size, (inside.channels.end - 1) / size + 1 },
+                   1);
     }
-    BoxScan scan({ 1, size, width, std::min(widest_brief_seed, width), tile_frames / 2 });
-    for (int frame = 0; frame < frames; ++frame) {
-        scan.add(tiles_of(frame));
-    }
-    return densest_first(scan.seeds());
+    return densest_first(scan_boxes(
+        tiles, { 1, size, std::min(widest_brief_seed, tiles.width()), tile_frames / 2 }));
 }
 
 } // namespace gr::sparsefft

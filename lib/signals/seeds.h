@@ -34,19 +34,9 @@ private:
         Span channels;
     };
 
-    float* row(int index)
-    {
-        return &d_tiles[static_cast<std::size_t>(index) * d_cells.width];
-    }
-    const float* row(int index) const
-    {
-        return &d_tiles[static_cast<std::size_t>(index) * d_cells.width];
-    }
-
     const Cells& d_cells;
-    int d_rows;
-    // Means over the floor, of a few frames each.
-    Buffer<float> d_tiles;
+    // Of a few frames each.
+    Tiles d_tiles;
     std::vector<Suspect> d_suspects;
 };
 

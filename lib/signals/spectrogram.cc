@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/spectrogram.h"
 
+#include "signals/frame_store.h"
 #include "signals/quantile.h"
 #include "signals/row_sums.h"
 
@@ -25,7 +26,8 @@ constexpr float largest_power = 1e30F;
 constexpr double least_rate = 100;
 constexpr double typical_rate = 250e3;
 // Frames lie a page or more apart, where the processor does not look ahead by itself.
-constexpr int frames_ahead = 16;
+constexpr int frames_ahead = 32;
+constexpr int tile_frames = FrameSums::tile_frames;
 
 int frame_size_at(double rate)
 {
@@ -76,14 +78,15 @@ Spectrogram::Spectrogram(const Framing& framing)
       d_stride(framing.channels() + cache_line_bytes / sizeof(float)),
       d_scratch(2 * static_cast<std::size_t>(framing.size)),
       d_new_values(d_stride),
-      d_new_powers(d_stride * recent_frames),
+      d_new_powers(d_stride),
+      d_zeros(d_stride),
       d_values(d_stride * framing.window_frames),
       d_powers(d_stride * framing.window_frames),
       d_sums(framing.window_frames, framing.channels()),
-      d_lobes(framing.window_frames),
-      d_is_clipped(framing.window_frames),
-      d_is_spoiled(framing.window_frames)
+      d_totals(framing.channels()),
+      d_notes(framing.window_frames)
 {
+    std::fill_n(d_zeros.data(), d_stride, 0.0F);
     // A cosine counts by its peak. Turning by half a cycle a sample puts the negative
     // frequencies first.
     const std::vector<float> hann = unit_hann(framing.size);
@@ -94,11 +97,20 @@ Spectrogram::Spectrogram(const Framing& framing)
     }
 }
 
+void Spectrogram::restart()
+{
+    complete_totals();
+    d_is_tile_in_totals = false;
+    d_count = d_first = d_sound_frames = 0;
+    d_sums.restart();
+    d_converter = {};
+}
+
 void Spectrogram::add_frame(const float* samples, const float* upcoming)
 {
     const std::size_t place = slot(d_count++);
     std::complex<float>* values = d_new_values.data();
-    float* powers = &d_new_powers[place % recent_frames * d_stride];
+    float* powers = d_new_powers.data();
     d_fft.run({ samples,
                 d_framing.is_real,
                 d_window.data(),
@@ -108,14 +120,10 @@ void Spectrogram::add_frame(const float* samples, const float* upcoming)
                 d_scratch.data(),
                 true });
 
-    const int count = d_framing.size * (d_framing.is_real ? 1 : 2);
-    const int skipped = d_framing.overlaps() ? count / 4 : 0;
-    d_converter.learn_step(samples, count);
-    d_is_clipped[place] = d_converter.clips(samples + skipped, count - 2 * skipped);
-    d_clipped_frames += d_is_clipped[place] ? 1 : 0;
     // A sample that is no number, or far too large, spoils every channel.
-    d_is_spoiled[place] = !(powers[0] < largest_power);
-    if (d_is_spoiled[place]) {
+    Note& note = d_notes[place];
+    note.is_spoiled = !(powers[0] < largest_power);
+    if (note.is_spoiled) {
         std::fill_n(powers, d_stride, 0.0F);
         std::fill_n(values, d_stride, 0.0F);
     } else if (d_sound_frames + 1 == d_count) {
@@ -124,12 +132,44 @@ void Spectrogram::add_frame(const float* samples, const float* upcoming)
 
     // A window outgrows the cache, and later stages read mostly the sums.
     const int channels = d_framing.channels();
-    copy_past_cache(reinterpret_cast<const float*>(values),
-                    2 * channels,
-                    reinterpret_cast<float*>(&d_values[place * d_stride]));
-    copy_past_cache(powers, channels, &d_powers[place * d_stride]);
-    std::copy_n(values + lobe().first, lobe().size(), d_lobes[place].begin());
-    d_sums.add(powers);
+    const float* middle_half = samples + channels / 2;
+    float* tile = d_sums.next_tile();
+    const float peak = store({ channels,
+                               values,
+                               powers,
+                               middle_half,
+                               &d_values[place * d_stride],
+                               &d_powers[place * d_stride],
+                               d_sums.group_size(),
+                               d_sums.next_groups(),
+                               place % tile_frames == 0 ? d_zeros.data() : tile,
+                               tile,
+                               d_totals.peaks() });
+    std::copy_n(values + lobe().first, lobe().size(), note.lobe.begin());
+    if (d_is_tile_in_totals) {
+        d_totals.add(powers, 1);
+        d_is_tile_in_totals = !d_sums.next_ends_a_tile();
+    } else if (d_sums.next_ends_a_tile()) {
+        d_totals.add(tile, tile_frames);
+    }
+    d_sums.advance();
+
+    const int count = 2 * channels;
+    d_converter.learn_step(samples, count);
+    note.is_clipped =
+        d_framing.overlaps()
+            ? d_converter.clips(middle_half, channels, peak)
+            : d_converter.clips(samples, count, largest_magnitude(samples, count));
+    d_clipped_frames += note.is_clipped ? 1 : 0;
+}
+
+void Spectrogram::complete_totals()
+{
+    if (const auto frames = static_cast<int>(d_count % tile_frames);
+        frames > 0 && !d_is_tile_in_totals) {
+        d_totals.add(d_sums.next_tile(), frames);
+        d_is_tile_in_totals = true;
+    }
 }
 
 // The median, since a packet may lie on top of it.
@@ -139,7 +179,7 @@ std::complex<float> Spectrogram::steady_offset(int frames) const
     std::vector<float> imaginary(frames);
     for (int frame = 0; frame < frames; ++frame) {
         const std::complex<float> value =
-            d_lobes[slot(d_first + frame)][zero_channel() - lobe().first];
+            note_on(frame).lobe[zero_channel() - lobe().first];
         real[frame] = value.real();
         imaginary[frame] = value.imag();
     }
@@ -184,7 +224,7 @@ Cells Spectrogram::latest(int frames)
             powers[channel] = std::norm(less_offset(frame, channel));
         }
         cells.rows.push_back(powers);
-        if (d_is_spoiled[slot(d_first + frame)]) {
+        if (note_on(frame).is_spoiled) {
             if (cells.spoiled.empty() || cells.spoiled.back().frames.end < frame) {
                 cells.spoiled.push_back({ { frame, frame }, cells.channels() });
             }
@@ -203,7 +243,7 @@ double Spectrogram::offset_power() const
 
 inline std::complex<float> Spectrogram::less_offset(int frame, int channel) const
 {
-    const Lobe& values = d_lobes[slot(d_first + frame)];
+    const Lobe& values = note_on(frame).lobe;
     const std::complex<float> value = values[channel - lobe().first];
     // A frame of zeros has no offset either.
     if (values[zero_channel() - lobe().first] == 0.0F) {
@@ -212,20 +252,23 @@ inline std::complex<float> Spectrogram::less_offset(int frame, int channel) cons
     return value - (channel == zero_channel() ? d_offset : d_offset * -0.5F);
 }
 
-void Spectrogram::read(int frame, Span channels, std::complex<float>* out) const
+void Spectrogram::read(const Box& box, std::complex<float>* out, int stride) const
 {
     constexpr int in_a_line = cache_line_bytes / sizeof(*out);
-    const std::complex<float>* later =
-        &d_values[slot(d_first + frame + frames_ahead) * d_stride];
-    for (int channel = channels.first / in_a_line * in_a_line; channel < channels.end;
-         channel += in_a_line) {
-        __builtin_prefetch(later + channel);
-    }
-    const std::complex<float>* values = &d_values[slot(d_first + frame) * d_stride];
-    std::copy(values + channels.first, values + channels.end, out);
+    const Span channels = box.channels;
     const Span changed = channels.within(lobe());
-    for (int channel = changed.first; channel < changed.end; ++channel) {
-        out[channel - channels.first] = less_offset(frame, channel);
+    for (int frame = box.frames.first; frame < box.frames.end; ++frame, out += stride) {
+        const std::complex<float>* later =
+            &d_values[slot(d_first + frame + frames_ahead) * d_stride];
+        for (int channel = channels.first / in_a_line * in_a_line; channel < channels.end;
+             channel += in_a_line) {
+            __builtin_prefetch(later + channel);
+        }
+        const std::complex<float>* values = &d_values[slot(d_first + frame) * d_stride];
+        std::copy(values + channels.first, values + channels.end, out);
+        for (int channel = changed.first; channel < changed.end; ++channel) {
+            out[channel - channels.first] = less_offset(frame, channel);
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 #include "signals/cells.h"
 #include "signals/converter.h"
 #include "signals/huge_buffer.h"
+#include "signals/measured_spectrum.h"
 
 #include <array>
 #include <complex>
@@ -47,31 +48,23 @@ std::vector<float> unit_hann(int size);
 class Spectrogram
 {
 public:
-    // The powers of so many frames are also kept where they stay in the cache.
-    static constexpr std::size_t recent_frames = FrameSums::tile_frames;
-
     explicit Spectrogram(const Framing& framing);
 
     const Framing& framing() const { return d_framing; }
     // For the cells to come, in frames.
     void limit_hold(int frames) { d_longest_hold = frames; }
     // Forgets all frames.
-    void restart()
-    {
-        d_count = d_first = d_sound_frames = 0;
-        d_sums.restart();
-        d_converter = {};
-    }
+    void restart();
     // `upcoming` is the next frame's new half, or null.
     void add_frame(const float* samples, const float* upcoming);
     std::int64_t frame_count() const { return d_count; }
     // Those before the first that a NaN or a wild sample has spoiled.
     std::int64_t sound_frames() const { return d_sound_frames; }
-    // Of the frame that was just added, with any offset at 0 Hz still in them. They
-    // last for `recent_frames`.
-    const float* newest_powers() const
+    // Every frame is added to them once, with any offset at 0 Hz still in it.
+    ChannelPowers& totals()
     {
-        return &d_new_powers[slot(d_count - 1) % recent_frames * d_stride];
+        complete_totals();
+        return d_totals;
     }
     std::uint64_t clipped_frames() const { return d_clipped_frames; }
 
@@ -80,19 +73,32 @@ public:
     Cells latest(int frames);
     // The power of that offset. 0 if it is too weak to tell from the noise.
     double offset_power() const;
-    bool is_clipped(int frame) const { return d_is_clipped[slot(d_first + frame)]; }
-    void read(int frame, Span channels, std::complex<float>* out) const;
+    bool is_clipped(int frame) const { return note_on(frame).is_clipped; }
+    // Each frame's values come `stride` after the last one's.
+    void read(const Box& box, std::complex<float>* out, int stride) const;
+    void read(int frame, Span channels, std::complex<float>* out) const
+    {
+        read({ { frame, frame + 1 }, channels }, out, 0);
+    }
 
 private:
     // The values of the channels that an offset reaches.
     using Lobe = std::array<std::complex<float>, 3>;
 
+    struct Note {
+        Lobe lobe;
+        bool is_clipped;
+        bool is_spoiled;
+    };
+
     std::size_t slot(std::int64_t frame) const
     {
         return static_cast<std::size_t>(frame & (d_framing.window_frames - 1));
     }
+    const Note& note_on(int frame) const { return d_notes[slot(d_first + frame)]; }
     int zero_channel() const { return d_framing.is_real ? 0 : d_framing.size / 2; }
     Span lobe() const { return { std::max(zero_channel() - 1, 0), zero_channel() + 2 }; }
+    void complete_totals();
     std::complex<float> steady_offset(int frames) const;
     std::complex<float> less_offset(int frame, int channel) const;
 
@@ -103,12 +109,14 @@ private:
     Buffer<float> d_scratch;
     Buffer<std::complex<float>> d_new_values;
     Buffer<float> d_new_powers;
+    Buffer<float> d_zeros;
     HugeBuffer<std::complex<float>> d_values;
     HugeBuffer<float> d_powers;
     FrameSums d_sums;
-    std::vector<Lobe> d_lobes;
-    std::vector<bool> d_is_clipped;
-    std::vector<bool> d_is_spoiled;
+    ChannelPowers d_totals;
+    // The totals take a whole tile at a time, unless they were asked for during this one.
+    bool d_is_tile_in_totals = false;
+    std::vector<Note> d_notes;
     std::int64_t d_count = 0;
     std::int64_t d_first = 0;
     std::int64_t d_sound_frames = 0;

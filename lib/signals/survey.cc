@@ -260,7 +260,12 @@ private:
         }
         Occupancy closer =
             measure(fine, { fine.frames(), band }, fine.channels(), others);
-        if (closer.power > 0) {
+        // It may have too few frames to show a sweep, which then passes for a width.
+        const double sweep =
+            std::abs(found.drift) * subject.box.frames.size() * d_cells.hop;
+        const bool misses_sweep =
+            closer.drift == 0 && closer.width > 0 && 2 * sweep > closer.width;
+        if (closer.power > 0 && !misses_sweep) {
             closer.channels = found.channels;
             closer.power = found.power;
             found = closer;

@@ -28,8 +28,8 @@ void TrackSums::add(const Glimpse& glimpse, double seconds)
         has_drift || box::is_line(glimpse) ? 0 : one.d_energy * box::seconds(glimpse);
     one.d_time = glimpse.middle();
     one.d_frequency = glimpse.frequency;
-    one.d_drift_weight = 1 / squared(glimpse.drift_error);
-    one.d_drift_sum = one.d_drift_weight * glimpse.drift;
+    one.d_sweep = seconds * glimpse.drift;
+    one.d_sweep_variance = squared(seconds * glimpse.drift_error);
     add(one);
 }
 
@@ -63,17 +63,16 @@ void TrackSums::add(const TrackSums& other)
     d_variance += other.d_variance;
     d_width += other.d_width;
     d_smear_seconds += other.d_smear_seconds;
-    d_drift_weight += other.d_drift_weight;
-    d_drift_sum += other.d_drift_sum;
+    d_sweep += other.d_sweep;
+    d_sweep_variance += other.d_sweep_variance;
 }
 
-// The slope between the glimpses, or for a single one its own.
+// The slope between the glimpses, or their own where they lie too close to show it.
 Estimate TrackSums::drift(double bandwidth) const
 {
+    const Estimate own{ d_sweep / d_seconds, std::sqrt(d_sweep_variance) / d_seconds };
     if (d_time_spread <= 0) {
-        return d_drift_weight > 0 ? Estimate{ d_drift_sum / d_drift_weight,
-                                              1 / std::sqrt(d_drift_weight) }
-                                  : Estimate{ 0, Glimpse::unknown };
+        return own;
     }
     const auto count = static_cast<double>(d_count);
     const double slope = d_joint_spread / d_time_spread;
@@ -84,7 +83,11 @@ Estimate TrackSums::drift(double bandwidth) const
     const double scatter =
         (residuals + squared(centre_scatter * bandwidth)) / (count - 1);
     const double variance = std::max(d_variance / d_seconds, scatter);
-    return { slope, std::sqrt(variance * d_seconds / (count * d_time_spread)) };
+    const Estimate between{ slope,
+                            std::sqrt(variance * d_seconds / (count * d_time_spread)) };
+    return own.is_significant() && !between.is_significant() && own.error < between.error
+               ? own
+               : between;
 }
 
 void TrackSums::describe(TrackEvent& event) const

@@ -49,9 +49,9 @@ private:
     double d_time_spread = 0;
     double d_joint_spread = 0;
     double d_frequency_spread = 0;
-    // The glimpses' own drifts, weighted by their inverse variances.
-    double d_drift_weight = 0;
-    double d_drift_sum = 0;
+    // How far the glimpses' own drifts take it. The variance is infinite if any has none.
+    double d_sweep = 0;
+    double d_sweep_variance = 0;
 };
 
 } // namespace gr::sparsefft

@@ -15,7 +15,6 @@ namespace {
 // A signal is then announced within a quarter of a second, even if the first look at it
 // holds too little.
 constexpr double preview_seconds = 0.11;
-static_assert(ChannelPowers::frames_in_a_batch <= Spectrogram::recent_frames);
 // Fewer frames give no floor.
 constexpr std::int64_t least_frames = 8;
 
@@ -30,7 +29,6 @@ void move_start(Glimpse& glimpse, double start)
 Windows::Windows(const Framing& framing, bool previews)
     : d_spectrogram(framing),
       d_framer(framing),
-      d_powers(framing.channels()),
       d_preview_frames(
           previews ? std::llround(std::ceil(preview_seconds * framing.nominal_rate /
                                             static_cast<double>(framing.hop)))
@@ -92,7 +90,6 @@ void Windows::feed(const float* samples, std::int64_t count)
 void Windows::add_frame(const float* samples, const float* upcoming)
 {
     d_spectrogram.add_frame(samples, upcoming);
-    d_powers.add_frame(d_spectrogram.newest_powers());
     const std::int64_t count = d_spectrogram.frame_count();
     const std::int64_t whole = framing().window_frames;
     if (count == d_first_frame + whole) {

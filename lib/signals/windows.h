@@ -2,7 +2,6 @@
 #pragma once
 
 #include "signals/framer.h"
-#include "signals/measured_spectrum.h"
 #include "signals/survey.h"
 
 #include <vector>
@@ -29,8 +28,7 @@ public:
 
     const Framing& framing() const { return d_spectrogram.framing(); }
     Framer& framer() { return d_framer; }
-    // Every frame is added to them once.
-    ChannelPowers& powers() { return d_powers; }
+    ChannelPowers& powers() { return d_spectrogram.totals(); }
     std::uint64_t clipped_frames() const { return d_spectrogram.clipped_frames(); }
 
     // How many of the stretch's first samples its frames have shown to be finite.
@@ -58,7 +56,6 @@ private:
     Spectrogram d_spectrogram;
     Magnifier d_magnifier;
     Framer d_framer;
-    ChannelPowers d_powers;
     std::int64_t d_preview_frames;
 
     Stretch d_stretch;

@@ -49,6 +49,33 @@ TEST(lengths_need_not_be_powers_of_two)
     }
 }
 
+// So short a chunk has 32 channels, and a few lines make one group of them all.
+MultiGPUConfig with_few_channels()
+{
+    MultiGPUConfig config = config_for(Algorithm::pruned);
+    config.base_config.sparsity = 1;
+    config.base_config.min_snr_db = -5;
+    return config;
+}
+
+TEST(a_group_that_fills_the_circle_loses_no_line_at_its_seam)
+{
+    TestedEngine engine(with_few_channels());
+    for (std::uint64_t seed = 0; seed < 40; ++seed) {
+        const Scene scene = Scene(1000, seed).lines(10, -20, 20).noise(-20);
+        CHECK_COUNT(engine.sparse_fft(scene.complex64()).estimated_sparsity, 10);
+    }
+}
+
+TEST(lines_on_either_side_of_the_seam_are_refitted_together)
+{
+    const Scene scene = Scene(1000).line(1.0 / 64, 0).line(0.25, -1).noise(-60);
+    const SparseFFTResult result =
+        TestedEngine(with_few_channels()).sparse_fft(scene.float32());
+    CHECK_COUNT(result.estimated_sparsity, 2);
+    CHECK_NEAR(score(scene, result).worst_amplitude_error, 0, 1e-3);
+}
+
 TEST(a_million_samples_hold_lines_beside_a_wide_band)
 {
     const Scene scene =

@@ -39,6 +39,30 @@ TEST(a_close_up_keeps_the_power_the_frequency_and_the_floor)
     CHECK_NEAR(noise.power / noise.noise, 1, 0.5);
 }
 
+TEST(a_band_of_any_width_is_mixed_down_to_the_tone_itself)
+{
+    constexpr double cycles = 40.37 * channel;
+    Spectrogram spectrogram(Framing(250e3, false, {}));
+    const Cells cells =
+        cells_of(spectrogram, Scene(length / 8).line(cycles, -20).noise(-90).complex64());
+    for (const Span channels :
+         { Span{ 168, 170 }, Span{ 167, 170 }, band, Span{ 150, 180 } }) {
+        const CloseUp close =
+            Magnifier().close_up(spectrogram, cells, { { 3, 60 }, channels }, zoom);
+        const int size = close.frame_size / zoom;
+        const int first_channel = (channels.first - 2) / 2 * 2;
+        const auto turn =
+            std::polar(1.0, 2 * M_PI * (cells.channel_at(cycles) - first_channel) / size);
+        CHECK_COUNT(close.samples.size(), 56 * size / 2);
+        for (std::size_t index = 1; index < close.samples.size(); ++index) {
+            const std::complex<double> sample = close.samples[index];
+            const std::complex<double> last = close.samples[index - 1];
+            CHECK_NEAR(std::abs(sample), 0.1, 0.003);
+            CHECK_NEAR(std::abs(sample - turn * last), 0, 0.003);
+        }
+    }
+}
+
 TEST(an_edge_is_placed_within_a_small_part_of_a_frame)
 {
     for (const int first : { 5000, 5040, 5090 }) {

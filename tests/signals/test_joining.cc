@@ -4,6 +4,7 @@
 #include "signals/correlation.h"
 #include "signals/kinship.h"
 #include "signals/receiver_faults.h"
+#include "signals/row_sums.h"
 #include "signals/subjects.h"
 #include "support/scene.h"
 #include "support/testing.h"
@@ -250,7 +251,9 @@ TEST(a_harmonic_is_overload_only_if_the_samples_clip)
 TEST(a_converter_clips_where_it_meets_one_limit_again_and_again)
 {
     const auto clips = [](const std::vector<float>& values) {
-        return Converter().clips(values.data(), static_cast<int>(values.size()));
+        const auto count = static_cast<int>(values.size());
+        return Converter().clips(
+            values.data(), count, largest_magnitude(values.data(), count));
     };
     CHECK(clips({ 0.1F, 1, -1, 0.3F }));
     CHECK(clips({ 127.0F / 128, 127.0F / 128, 0, 0 }));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signals/floor_shape.h"
+#include "signals/frame_store.h"
 #include "signals/quantile.h"
 #include "signals/row_sums.h"
 #include "signals/spectrogram.h"
@@ -83,6 +84,41 @@ TEST(groups_of_every_size_hold_their_own_channels)
     }
 }
 
+TEST(a_frame_of_any_size_is_stored_whole_with_its_sums_and_its_peak)
+{
+    std::mt19937 random(5);
+    for (int channels = 128; channels <= 4096; channels *= 2) {
+        const int size = FrameSums(1, channels).group_size();
+        // The powers, and then the values.
+        const auto count = static_cast<std::size_t>(channels) * 3;
+        Buffer<float> frame(count);
+        Buffer<float> kept(count);
+        std::copy_n(whole_numbers(count, random).begin(), count, frame.data());
+        Row samples = whole_numbers(channels, random);
+        samples[random() % channels] = -77;
+        Row groups(channels / size);
+        Row sums(channels, 3);
+        Row peaks(channels, 20);
+        CHECK(store({ channels,
+                      reinterpret_cast<std::complex<float>*>(&frame[channels]),
+                      frame.data(),
+                      samples.data(),
+                      reinterpret_cast<std::complex<float>*>(&kept[channels]),
+                      kept.data(),
+                      size,
+                      groups.data(),
+                      sums.data(),
+                      sums.data(),
+                      peaks.data() }) == 77);
+        CHECK(std::equal(frame.data(), frame.data() + count, kept.data()));
+        CHECK(groups == FrameSums(1, channels).groups_of(frame.data()));
+        for (int channel = 0; channel < channels; ++channel) {
+            CHECK(sums[channel] == frame[channel] + 3);
+            CHECK(peaks[channel] == std::max(frame[channel], 20.0F));
+        }
+    }
+}
+
 TEST(the_one_large_value_is_found_wherever_it_lies)
 {
     constexpr int count = 150;
@@ -146,6 +182,24 @@ TEST(running_sums_are_those_of_the_rows_less_the_offset)
         }
         for (int block = 0; block < fresh.block_count(); ++block) {
             CHECK(agree(cells.sums.block(block), fresh.block(block), cells.width));
+        }
+    }
+}
+
+TEST(the_totals_hold_each_frame_once_whenever_they_are_asked_for)
+{
+    std::mt19937 random(6);
+    Spectrogram spectrogram(Framing(250e3, false, {}));
+    constexpr int channel = 40;
+    double sum = 0;
+    for (std::uint64_t frames = 1; frames < 300; ++frames) {
+        spectrogram.add_frame(whole_numbers(512, random).data(), nullptr);
+        sum += spectrogram.latest(1).rows[0][channel];
+        if (frames % 50 == 0) {
+            spectrogram.restart();
+        } else if (random() % 9 == 0) {
+            CHECK_COUNT(spectrogram.totals().frames(), frames);
+            CHECK_NEAR(spectrogram.totals().sum(channel) / sum, 1, 1e-5);
         }
     }
 }

@@ -61,7 +61,7 @@ void check_against_fftw(std::size_t size, std::size_t width, bool is_real)
 TEST(the_lane_fft_agrees_with_fftw_at_every_size_and_width)
 {
     for (std::size_t width = 4; width <= vector_lanes(); width *= 2) {
-        for (std::size_t size = 256; size <= 1U << 17U; size *= 2) {
+        for (std::size_t size = 64; size <= 1U << 17U; size *= 2) {
             check_against_fftw(size, width, false);
             check_against_fftw(size, width, true);
         }

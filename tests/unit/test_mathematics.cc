@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "algorithm/floor_curve.h"
+#include "algorithm/line.h"
 #include "algorithm/phase.h"
+#include "algorithm/refinement.h"
 #include "algorithm/statistics.h"
 #include "support/testing.h"
 
@@ -18,6 +21,45 @@ TEST(a_phasor_stays_exact_after_millions_of_turns)
         const Phasor<float> narrow = phasor<float>(1e8 + fraction);
         CHECK_NEAR(std::abs(std::complex(wide.re, wide.im) - exact), 0, 2e-15);
         CHECK_NEAR(std::abs(std::complex<double>(narrow.re, narrow.im) - exact), 0, 5e-7);
+    }
+}
+
+TEST(a_sum_after_a_small_step_is_right_to_its_cube)
+{
+    const auto moments_at = [](double bins_off) {
+        Moments<double> sums{};
+        for (int frame = 0; frame < 48; ++frame) {
+            const double time = (frame + 0.5) / 48;
+            sums = sums +
+                   Moments<double>::of(phasor<double>(0.3 + bins_off * time), time - 0.5);
+        }
+        return sums;
+    };
+    for (const double step : { 0.12, -0.03, 1e-3 }) {
+        const Phasor<double> error =
+            sum_after_step(moments_at(step), step) - moments_at(0).zeroth;
+        CHECK_NEAR(std::sqrt(error.power()) / 48, 0, std::abs(step * step * step));
+    }
+}
+
+TEST(a_floor_is_reported_in_db_at_even_steps)
+{
+    FloorCurve powers{};
+    for (std::size_t knot = 1; knot < floor_knots; ++knot) {
+        powers[knot] = std::pow(7.3, static_cast<double>(knot) - 64);
+    }
+    const FloorCurve levels = in_db(powers, 3);
+    for (std::size_t knot = 0; knot < floor_knots; ++knot) {
+        CHECK_NEAR(levels[knot], to_db(3 * powers[knot]), 1e-11);
+    }
+    for (const double lowest : { -0.5, 0.0 }) {
+        std::array<double, floor_steps> steps{};
+        resample(levels, lowest, steps);
+        for (std::size_t index = 0; index < floor_steps; ++index) {
+            const double share = static_cast<double>(index) / (floor_steps - 1);
+            CHECK_NEAR(
+                steps[index], interpolate(levels, lowest + share * (0.5 - lowest)), 1e-9);
+        }
     }
 }
 

@@ -209,6 +209,35 @@ def test_a_long_min_burst_skips_samples_but_not_those_at_an_edge(rng, rate, is_r
     assert found.coverage.samples_read < len(samples) / 3
 
 
+@pytest.mark.parametrize("drift", [0, 20e3])
+@pytest.mark.parametrize("count", [5000, 20_000, 23_456, 60_000])
+def test_a_tone_burst_has_its_own_drift_and_no_other(rng, count, drift):
+    samples = noise(rng, 200_000, -50)
+    seconds = np.arange(count) / 1e6
+    samples[70_100 : 70_100 + count] += 0.5 * np.exp(
+        2j * np.pi * seconds * (123.4e3 + drift * seconds / 2)
+    )
+    (burst,) = analyze(samples.astype("F"), sample_rate=1e6).signals
+    assert np.nan_to_num(burst["drift"]) == pytest.approx(drift, rel=0.05, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("first", "count", "sweep"),
+    [(70_100, 35_431, 1100), (70_100, 45_000, 800), (197_120, 64_053, 4900)],
+    ids=["few fine frames", "few fine channels", "across two windows"],
+)
+def test_a_short_chirp_has_its_drift_and_no_width(rng, first, count, sweep):
+    samples = noise(rng, 500_000, -45)
+    seconds = np.arange(count) / 1e6
+    drift = sweep / seconds[-1]
+    samples[first : first + count] += 0.1 * np.exp(
+        2j * np.pi * seconds * (236.5e3 + drift * seconds / 2)
+    )
+    (chirp,) = analyze(samples.astype("F"), sample_rate=1e6).signals
+    assert chirp["drift"] == pytest.approx(drift, rel=0.05)
+    assert chirp["bandwidth"] < sweep / 3
+
+
 def test_a_wide_signal_that_was_seen_to_start_stays_one_row(rng):
     samples = noise(rng, 1_500_000, -40)
     samples[250_000:1_250_000] += flat_band(rng, 10**6, 0.05, 0.5, -26)

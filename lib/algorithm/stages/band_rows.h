@@ -89,9 +89,9 @@ public:
             d_team, lines.size, is_wanted, [&](std::size_t nth, std::size_t index) {
                 Line line = lines[index];
                 to_reported(d_plan, line);
-                d_rows[d_rows.size + nth] = {
-                    detection_of(d_plan, line), d_rows.size + nth, 0, 0
-                };
+                BandRow& row = d_rows[d_rows.size + nth];
+                row = { {}, d_rows.size + nth, 0, 0 };
+                describe(d_plan, line, row.detection);
             });
     }
 

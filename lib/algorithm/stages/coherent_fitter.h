@@ -33,7 +33,8 @@ public:
           d_place(place),
           d_widest_search(plan.widest_search()),
           d_residual(team, plan, frames, spectrum, place, scratch.residual),
-          d_lines(team, plan, spectrum, scratch, place, d_residual, allowed_fits),
+          d_lines(
+              team, plan, thresholds, spectrum, scratch, place, d_residual, allowed_fits),
           d_peaks{ scratch.queued_peaks + place.offset(), 0 }
     {
     }
@@ -42,10 +43,7 @@ public:
     template <class Emit>
     SPARSEFFT_STAGE std::size_t fit(Emit emit)
     {
-        const ChannelRange reach = d_place.with_margins();
-        for_each(d_team, lesser(reach.count(), d_spectrum.size), [&](std::size_t index) {
-            d_lines.state(reach.at(index)) = {};
-        });
+        d_lines.clear_states();
 
         // After this many peaks without a line, the group is taken for a modulated
         // signal.
@@ -55,7 +53,8 @@ public:
              !d_lines.is_over_budget() && queue_peaks(changed);) {
             const QueuedPeak<Real> queued = pop_peak();
             const Channel peak = queued.channel;
-            if (failures >= most_failures && !stands_out(peak)) {
+            if (failures >= most_failures &&
+                !stands_out(d_spectrum, d_thresholds, peak)) {
                 store(d_team, d_lines.state(peak).exhausted, true);
                 changed = { peak, peak };
                 continue;
@@ -70,8 +69,7 @@ public:
                     store(d_team, d_lines.state(peak).exhausted, !has_more);
                 }
             }
-            changed = { peak - Channel{ 2 } * window::reach,
-                        peak + Channel{ 2 } * window::reach };
+            changed = channels_to_rescan(d_residual.take_changed(peak));
         }
         d_lines.emit_lines(emit);
         return d_lines.fits_spent();
@@ -88,39 +86,35 @@ private:
 
     SPARSEFFT_STAGE bool is_open_peak(Channel channel) const
     {
-        return d_spectrum.is_above(d_thresholds.active, channel) &&
-               d_spectrum.is_peak(channel) && !d_lines.state(channel).exhausted;
+        return d_spectrum.is_active_peak(d_thresholds.active, channel) &&
+               !d_lines.state(channel).exhausted;
     }
 
-    // Above the channels beyond its main lobe, on one side at least: a band may lie on
-    // the other.
-    SPARSEFFT_STAGE bool stands_out(Channel peak) const
+    // In a group that fills the circle, a change beyond one end lies at the other.
+    SPARSEFFT_STAGE ChannelRange channels_to_rescan(ChannelRange changed) const
     {
-        constexpr Channel nearest = 2;
-        double below = 0;
-        double above = 0;
-        SPARSEFFT_ROLLED
-        for (Channel step = nearest; step <= group_margin; ++step) {
-            below += d_spectrum.power_at(peak - step);
-            above += d_spectrum.power_at(peak + step);
-        }
-        return d_spectrum.power_at(peak) * (group_margin - nearest + 1) >
-               d_thresholds.standing_out * lesser(below, above);
+        const ChannelRange around = changed.widened(1);
+        const bool wraps = d_place.with_margins().count() > d_spectrum.size &&
+                           !(around.within(d_place.range) == around);
+        return wraps ? d_place.range : around;
     }
 
     // Returns whether any peak is waiting.
     SPARSEFFT_STAGE bool queue_peaks(ChannelRange range)
     {
         d_peaks.size = lead(d_team, [&] {
-            const Channel last = lesser(range.last, d_place.range.last);
-            for (Channel channel = greater(range.first, d_place.range.first);
-                 channel <= last;
-                 ++channel) {
-                if (is_open_peak(channel) && !d_lines.state(channel).queued) {
-                    d_lines.state(channel).queued = true;
-                    d_peaks.push_heap({ d_spectrum.power_at(channel),
-                                        static_cast<std::int32_t>(channel) },
-                                      Weaker{});
+            const Spectrum<Real> spectrum = d_spectrum;
+            const double active = d_thresholds.active;
+            range = range.within(d_place.range);
+            for (Channel channel = range.first; channel <= range.last; ++channel) {
+                if (spectrum.is_active_peak(active, channel)) {
+                    ChannelState& state = d_lines.state(channel);
+                    if (!state.exhausted && !state.queued) {
+                        state.queued = true;
+                        d_peaks.push_heap({ spectrum.power_at(channel),
+                                            static_cast<std::int32_t>(channel) },
+                                          Weaker{});
+                    }
                 }
             }
             return d_peaks.size;
@@ -224,40 +218,40 @@ private:
     }
 
     // The position of the strongest line in a channel, to a small part of a bin.
-    SPARSEFFT_VECTOR_STAGE double search(Channel peak)
+    SPARSEFFT_STAGE double search(Channel peak)
+    {
+        // A narrow search is believed if it explains this share of the channel, which no
+        // sidelobe does.
+        constexpr double convincing_share = 0.5;
+        // A weaker line beside the peak has most often moved the guess by less than this.
+        constexpr double middle_reach = 0.2;
+
+        const auto is_believed = [&](const SearchResult& found) {
+            return found.reach == 1 ||
+                   (!found.may_be_alias &&
+                    found.power > convincing_share * d_spectrum.power_at(peak));
+        };
+        const SearchResult* known = d_team.searched_ahead(d_spectrum, peak);
+        SearchResult found = known != nullptr ? *known : search_around(peak, 0);
+        SPARSEFFT_ROLLED
+        while (!is_believed(found)) {
+            d_lines.charge(d_thresholds.budget.search(found.reach));
+            found = search_around(peak, found.reach < middle_reach ? middle_reach : 1);
+        }
+        d_lines.charge(d_thresholds.budget.search(found.reach));
+        return found.position;
+    }
+
+    SPARSEFFT_VECTOR_STAGE SearchResult search_around(Channel peak, double least_reach)
     {
         return vectorised([=] {
-            // A narrow search covers this many standard errors of the first guess, and is
-            // believed if it explains this share of the channel, which no sidelobe does.
-            constexpr double guess_errors = 4;
-            constexpr double convincing_share = 0.5;
-
-            const double power = d_spectrum.power_at(peak);
-            const double noise = d_spectrum.background_at(peak);
-            const auto magnitude = [&](Channel channel) {
-                return std::sqrt(
-                    greater(d_spectrum.power_at(channel) - noise, 1e-3 * power));
-            };
-            const double below = magnitude(peak - 1);
-            const double above = magnitude(peak + 1);
-            const double offset = d_plan.window.offset_from_balance(
-                (above - below) / (below + 2 * magnitude(peak) + above));
-            const double guess = static_cast<double>(peak) + clamped(offset, -0.5, 0.5);
-
-            const Series<Real> values = d_residual.channel(peak);
-            double reach = guess_errors * d_plan.window.offset_error *
-                           std::sqrt(noise / (power * static_cast<double>(values.size)));
-            while (true) {
-                const SearchResult found =
-                    search_line(d_team, d_widest_search, values, d_frames, guess, reach);
-                d_lines.charge(found.was_widest ? d_thresholds.budget.widest_search()
-                                                : 0);
-                if (found.was_widest ||
-                    (found.power > convincing_share * power && !found.may_be_alias)) {
-                    return found.position;
-                }
-                reach = 1;
-            }
+            const FirstGuess guess = first_guess(d_plan, d_spectrum, peak);
+            return search_line(
+                d_team,
+                grid_for(d_widest_search, greater(guess.reach, least_reach)),
+                d_residual.channel(peak),
+                d_frames,
+                guess.position);
         });
     }
 

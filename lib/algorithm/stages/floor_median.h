@@ -29,7 +29,7 @@ struct Buckets {
         return static_cast<std::uint16_t>(bits >> shift);
     }
 
-    SPARSEFFT_PORTABLE static double lower_edge(std::size_t bucket)
+    SPARSEFFT_PORTABLE static double lower_edge(int bucket)
     {
         const Bits bits = static_cast<Bits>(bucket) << shift;
         Real power = 0;
@@ -39,13 +39,11 @@ struct Buckets {
 
     // The mean noise power, from the median's bucket and how many of the window's values
     // lie `below` and `within` it.
-    SPARSEFFT_PORTABLE static double floor_level(const Thresholds& thresholds,
-                                                 std::size_t median,
-                                                 std::size_t below,
-                                                 std::size_t within)
+    SPARSEFFT_PORTABLE static double
+    floor_level(const Thresholds& thresholds, int median, int below, int within)
     {
-        const double share = (static_cast<double>(thresholds.floor_reach - below) + 0.5) /
-                             static_cast<double>(within);
+        const double share =
+            (static_cast<double>(thresholds.floor_reach) + 0.5 - below) / within;
         const double level =
             (1 - share) * lower_edge(median) + share * lower_edge(median + 1);
         return median == 0 ? 0 : level * thresholds.floor_scale;

@@ -6,6 +6,7 @@
 #include "algorithm/stages/line_fit.h"
 #include "algorithm/stages/modulation.h"
 #include "algorithm/stages/relaxation.h"
+#include "algorithm/thresholds.h"
 
 #include <cmath>
 #include <cstdint>
@@ -18,9 +19,9 @@ template <class Real, class Team>
 class GroupLines
 {
 public:
-    // The channels' states must be zero.
     SPARSEFFT_STAGE GroupLines(const Team& team,
                                const Plan& plan,
+                               const Thresholds& thresholds,
                                const Spectrum<Real>& spectrum,
                                const FitScratch<Real>& scratch,
                                GroupPlace place,
@@ -32,6 +33,7 @@ public:
           d_states(scratch.channel_states),
           d_place(place),
           d_bins_per_channel(plan.bins_per_channel()),
+          d_coherent_residual(thresholds.coherent_residual),
           d_residual(residual),
           d_entries{ scratch.fitted + line_room(plan, place.offset()), 0 },
           d_by_strength(scratch.by_strength + line_room(plan, place.offset())),
@@ -51,6 +53,18 @@ public:
     SPARSEFFT_STAGE ChannelState& state(Channel channel) const
     {
         return d_states[d_place.index_of(channel, d_spectrum.size)];
+    }
+
+    // Comes before all else.
+    SPARSEFFT_STAGE void clear_states() const
+    {
+        const std::size_t size = d_spectrum.size;
+        const std::size_t first = d_place.offset();
+        for_each(d_team,
+                 lesser(d_place.with_margins().count(), size),
+                 [=, states = d_states](std::size_t step) {
+                     states[wrapped(static_cast<Channel>(first + step), size)] = {};
+                 });
     }
 
     // Also refits the lines around it.
@@ -88,13 +102,11 @@ public:
     }
 
     // Refits the flagged lines that touch a channel, in turn, until they stop moving.
-    SPARSEFFT_LONG_STAGE void refit_until_converged(Channel channel)
+    SPARSEFFT_STAGE void refit_until_converged(Channel channel)
     {
-        // Lines 2 bins apart and 90 dB above the noise take about twenty.
-        constexpr int most_sweeps = 30;
-        relax(*this, most_sweeps, [&](auto visit) {
-            for_each_near(channel, d_reach, visit);
-        });
+        if (d_flagged > 0) {
+            relax_around(channel);
+        }
     }
 
     SPARSEFFT_STAGE bool needs_refit(std::size_t index) const
@@ -140,63 +152,65 @@ public:
     // Whether another line is too close for both to be real.
     SPARSEFFT_STAGE bool is_crowded(std::size_t index) const
     {
-        return count_near(d_entries[index].line.position, gate::closest_lines_bins) > 1;
+        return count_others(index, gate::closest_lines_bins) > 0;
     }
 
     // Whether a line passes every gate against what is now left around it.
-    SPARSEFFT_VECTOR_STAGE bool passes_gates(std::size_t index)
+    SPARSEFFT_INNER_STAGE bool passes_gates(std::size_t index)
     {
-        return vectorised([=] {
-            // A fit under this share of the background is made of leakage or rounding
-            // errors.
-            constexpr double faintest_line = 0.05;
-            // A frequency and an amplitude use up this many frames' worth of freedom.
-            constexpr double frames_per_line = 1.5;
-            // Many frames also allow a look between the segments' view and the whole
-            // channel.
-            constexpr std::size_t fine_segments = 48;
+        // A fit under this share of the background is made of leakage or rounding
+        // errors.
+        constexpr double faintest_line = 0.05;
+        // A frequency and an amplitude use up this many frames' worth of freedom.
+        constexpr double frames_per_line = 1.5;
+        // Many frames also allow a look between the segments' view and the whole
+        // channel.
+        constexpr std::size_t fine_segments = 48;
 
-            const Line line = d_entries[index].line;
-            const Channel home = nearest_channel(line.position);
-            const auto levels = d_residual.levels(line);
-            const double power = levels.line;
-            const double left = levels.left;
-            if (power < faintest_line * d_spectrum.background_at(home) ||
-                is_crowded(index)) {
-                return false;
-            }
+        const Line line = d_entries[index].line;
+        const Channel home = nearest_channel(line.position);
+        const auto levels = d_residual.levels(line);
+        const double power = levels.line;
+        const double left = levels.left;
+        const int sharing = count_others(index, 1.5 * d_bins_per_channel);
+        if (power < faintest_line * d_spectrum.background_at(home) ||
+            (sharing > 0 && is_crowded(index))) {
+            return false;
+        }
 
-            const std::size_t frames = d_plan.frame_count;
-            const auto is_coherent = [&](double scatter, double values) {
-                return values > 2 &&
-                       scatter < (power + scatter) *
-                                     gate::residual_limit(
-                                         values,
-                                         2 * d_bins_per_channel *
-                                             gate::drift_trials(line.drift_bins));
-            };
-            const int sharing = count_near(line.position, 1.5 * d_bins_per_channel) - 1;
-            if (!is_coherent(left,
-                             d_plan.independent_frames() - frames_per_line * sharing)) {
-                return false;
-            }
+        const std::size_t frames = d_plan.frame_count;
+        const auto is_coherent = [&](double scatter, double values) {
+            return values > 2 &&
+                   scatter <
+                       (power + scatter) *
+                           gate::residual_limit(values,
+                                                2 * d_bins_per_channel *
+                                                    gate::drift_trials(line.drift_bins));
+        };
+        const bool is_usual = sharing == 0 && line.drift_bins == 0;
+        if (!(is_usual
+                  ? left < (power + left) * d_coherent_residual
+                  : is_coherent(
+                        left, d_plan.independent_frames() - frames_per_line * sharing))) {
+            return false;
+        }
 
-            if (d_residual.frames().weights->are_uneven &&
-                d_residual.left_before_gains(line) > gate::wobble * power + left) {
-                return false;
-            }
+        if (d_residual.frames().weights->are_uneven &&
+            d_residual.left_before_gains(line) > gate::wobble * power + left) {
+            return false;
+        }
 
-            const int neighbours = count_near(line.position, gate::segments / 2.0) - 1;
-            // The segments cannot scatter by more than all that is left.
-            if (gate::is_steady(power, { left, 0 }, neighbours)) {
-                return true;
-            }
-            return gate::is_steady(
-                       power, d_residual.scatter(line, gate::segments), neighbours) &&
-                   (frames < 2 * fine_segments ||
-                    is_coherent(d_residual.scatter(line, fine_segments).between,
-                                fine_segments));
-        });
+        const int neighbours =
+            sharing == 0 ? 0 : count_others(index, gate::segments / 2.0);
+        // The segments cannot scatter by more than all that is left.
+        if (gate::is_steady(power, { left, 0 }, neighbours)) {
+            return true;
+        }
+        return gate::is_steady(
+                   power, d_residual.scatter(line, gate::segments), neighbours) &&
+               (frames < 2 * fine_segments ||
+                is_coherent(d_residual.scatter(line, fine_segments).between,
+                            fine_segments));
     }
 
     // Gives back the lines that fail a gate, weakest first. One member calls
@@ -239,6 +253,32 @@ public:
     }
 
 private:
+    SPARSEFFT_VECTOR_STAGE void relax_around(Channel channel)
+    {
+        vectorised([=] {
+            // Lines 2 bins apart and 90 dB above the noise take about twenty.
+            constexpr int most_sweeps = 30;
+            relax(*this, most_sweeps, [&](auto visit) {
+                if (d_flagged > 0) {
+                    for_each_near(channel, d_reach, visit);
+                }
+            });
+        });
+    }
+
+    SPARSEFFT_STAGE int count_others(std::size_t own, double bins) const
+    {
+        const double position = d_entries[own].line.position;
+        int count = 0;
+        for_each_near(nearest_channel(position), 2, [&](std::size_t index) {
+            if (index != own) {
+                count +=
+                    bins_between(position, d_entries[index].line.position) < bins ? 1 : 0;
+            }
+        });
+        return count;
+    }
+
     // In steady fits.
     SPARSEFFT_STAGE static std::size_t cost_of(const Line& line)
     {
@@ -275,7 +315,7 @@ private:
 
     // Whether a line is only a part of a stronger one's fading or phase noise. That lies
     // on both sides of a carrier, and is no steady tone.
-    SPARSEFFT_LONG_STAGE bool is_sideband(std::size_t index)
+    SPARSEFFT_INNER_STAGE bool is_sideband(std::size_t index)
     {
         // A residual under this share of the line is the fit's own error.
         constexpr double least_residual = 0.02;
@@ -284,9 +324,9 @@ private:
         const Line* carrier = nullptr;
         for_each_near(d_entries[index].anchor, 1, [&](std::size_t other) {
             const Line& stronger = d_entries[other].line;
-            if (bins_between(line.position, stronger.position) < gate::sideband_bins &&
-                line.amplitude.power() <
-                    gate::sideband_share * stronger.amplitude.power()) {
+            if (line.amplitude.power() <
+                    gate::sideband_share * stronger.amplitude.power() &&
+                bins_between(line.position, stronger.position) < gate::sideband_bins) {
                 carrier = &stronger;
             }
         });
@@ -302,11 +342,15 @@ private:
                least_residual * line.amplitude.power();
     }
 
-    SPARSEFFT_STAGE double bins_between(double one, double other) const
+    SPARSEFFT_STAGE double channels_between(double one, double other) const
     {
         return std::abs(
-                   circular_offset(one, other, static_cast<double>(d_spectrum.size))) *
-               d_bins_per_channel;
+            circular_offset(one, other, static_cast<double>(d_spectrum.size)));
+    }
+
+    SPARSEFFT_STAGE double bins_between(double one, double other) const
+    {
+        return channels_between(one, other) * d_bins_per_channel;
     }
 
     // A fit took the residual for white. Phase noise can imitate a drift against that.
@@ -321,6 +365,7 @@ private:
                             d_residual.frames(),
                             levels.line,
                             noise_under(line, levels.left))) {
+            d_flagged += needs_refit(index) ? 0 : 1;
             lead(d_team, [&] {
                 d_entries[index].is_held_steady = d_entries[index].needs_refit = true;
             });
@@ -329,25 +374,23 @@ private:
     }
 
     // With its errors and its modulation.
-    SPARSEFFT_VECTOR_STAGE Line finished(Line line)
+    SPARSEFFT_INNER_STAGE Line finished(Line line)
     {
-        return vectorised([=]() mutable {
-            const auto levels = d_residual.levels(line);
-            const double background =
-                d_spectrum.background_at(nearest_channel(line.position));
-            const bool is_clean =
-                levels.left <
-                background * (1 + 3 / std::sqrt(static_cast<double>(d_plan.frame_count)));
-            set_errors(line,
-                       d_residual.frames(),
-                       levels.line,
-                       is_clean ? background : noise_under(line, levels.left));
-            if (!is_clean) {
-                line.modulation = take_modulation(
-                    d_team, d_plan, d_spectrum, line, levels.line, levels.left);
-            }
-            return line;
-        });
+        const auto levels = d_residual.levels(line);
+        const double background =
+            d_spectrum.background_at(nearest_channel(line.position));
+        const bool is_clean =
+            levels.left <
+            background * (1 + 3 / std::sqrt(static_cast<double>(d_plan.frame_count)));
+        set_errors(line,
+                   d_residual.frames(),
+                   levels.line,
+                   is_clean ? background : noise_under(line, levels.left));
+        if (!is_clean) {
+            line.modulation = take_modulation(
+                d_team, d_plan, d_spectrum, line, levels.line, levels.left);
+        }
+        return line;
     }
 
     template <class Visit>
@@ -355,14 +398,18 @@ private:
     {
         const ChannelRange range = ChannelRange{ channel, channel }.widened(reach).within(
             d_place.with_margins());
+        const ChannelState* const states = d_states;
+        const std::size_t size = d_spectrum.size;
+        std::size_t kept = d_place.index_of(range.first, size);
         SPARSEFFT_ROLLED
-        for (Channel near = range.first; near <= range.last; ++near) {
-            for (std::uint32_t link = state(near).last_line; link != 0;
+        for (Channel left = range.width(); left > 0; --left) {
+            for (std::uint32_t link = states[kept].last_line; link != 0;
                  link = d_entries[link - 1].previous) {
                 if (!d_entries[link - 1].removed) {
                     visit(std::size_t{ link - 1 });
                 }
             }
+            kept = kept + 1 == size ? 0 : kept + 1;
         }
     }
 
@@ -377,14 +424,15 @@ private:
     SPARSEFFT_STAGE void flag_neighbours_for_refit(std::size_t moved, double power)
     {
         const Chirp chirp = d_entries[moved].line;
-        lead(d_team, [&] {
+        d_flagged += lead(d_team, [&] {
+            int change = needs_refit(moved) ? -1 : 0;
             d_entries[moved].needs_refit = false;
             for_each_near(d_entries[moved].anchor, d_reach, [&](std::size_t index) {
                 FittedLine& other = d_entries[index];
                 if (index != moved && !other.needs_refit) {
                     const Channel home = nearest_channel(other.line.position);
                     const double distance =
-                        std::abs(static_cast<double>(home) - chirp.position) -
+                        channels_between(static_cast<double>(home), chirp.position) -
                         chirp.half_sweep(d_bins_per_channel) -
                         other.line.half_sweep(d_bins_per_channel);
                     other.needs_refit =
@@ -392,8 +440,10 @@ private:
                             squared(d_plan.window.gain_in(0, greater(distance, 0.0))) >
                         convergence_share * greater(d_spectrum.power_at(home),
                                                     d_spectrum.background_at(home));
+                    change += other.needs_refit ? 1 : 0;
                 }
             });
+            return change;
         });
     }
 
@@ -403,12 +453,15 @@ private:
     ChannelState* d_states;
     GroupPlace d_place;
     double d_bins_per_channel;
+    double d_coherent_residual;
     GroupResidual<Real, Team>& d_residual;
     List<FittedLine> d_entries;
     std::uint32_t* d_by_strength;
     std::size_t d_room;
     std::size_t d_allowed_fits;
     std::size_t d_fits = 0;
+    // How many lines need a refit.
+    int d_flagged = 0;
     // Between the channels under which two lines that touch are listed.
     Channel d_reach = window::reach;
 };

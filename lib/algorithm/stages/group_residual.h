@@ -6,6 +6,7 @@
 #include "algorithm/stages/series.h"
 
 #include <cmath>
+#include <cstdint>
 
 namespace gr::sparsefft {
 
@@ -49,18 +50,18 @@ public:
     SPARSEFFT_STAGE const Spectrum<Real>& spectrum() const { return d_spectrum; }
     SPARSEFFT_STAGE const GroupPlace& place() const { return d_place; }
 
+    // The channels whose power has changed since the last call, and `channel`.
+    SPARSEFFT_STAGE ChannelRange take_changed(Channel channel)
+    {
+        const ChannelRange changed = d_changed.joined({ channel, channel });
+        d_changed = none_changed();
+        return changed;
+    }
+
     // Copied out of the frames when it is first asked for.
     SPARSEFFT_STAGE Series<Real> channel(Channel channel)
     {
-        if (d_loaded.width() == 0) {
-            d_loaded = { channel, channel - 1 };
-        }
-        while ((channel < d_loaded.first || channel > d_loaded.last) &&
-               d_loaded.count() < d_spectrum.size) {
-            const Channel next =
-                channel < d_loaded.first ? --d_loaded.first : ++d_loaded.last;
-            d_team.load(d_frames, wrapped(next, d_spectrum.size), row(next));
-        }
+        ensure_loaded(channel);
         return row(channel);
     }
 
@@ -173,8 +174,8 @@ public:
         const double half_sweep = chirp.half_sweep(d_bins_per_channel);
         const ChannelRange range{ nearest_channel(chirp.position - half_sweep) - reach,
                                   nearest_channel(chirp.position + half_sweep) + reach };
-        channel(range.first);
-        channel(range.last);
+        ensure_loaded(range.first);
+        ensure_loaded(range.last);
         return range;
     }
 
@@ -194,6 +195,62 @@ public:
     }
 
 private:
+    // It adds nothing to a range that it is joined with.
+    SPARSEFFT_STAGE static ChannelRange none_changed()
+    {
+        return { INT64_MAX, INT64_MIN };
+    }
+
+    SPARSEFFT_STAGE void ensure_loaded(Channel channel)
+    {
+        if (channel < d_loaded.first || channel > d_loaded.last) {
+            load_up_to(channel);
+        }
+    }
+
+    // The team takes as many channels at a time as suits it, within the group's margins.
+    SPARSEFFT_LONG_STAGE void load_up_to(Channel channel)
+    {
+        constexpr Channel most = Team::channels_per_load;
+        const auto size = static_cast<Channel>(d_spectrum.size);
+        const ChannelRange own = d_place.with_margins().joined({ channel, channel });
+        if (d_loaded.width() == 0) {
+            d_loaded.first = greater(own.first, channel - (most - 1) / 2);
+            d_loaded.last = d_loaded.first - 1;
+        }
+        SPARSEFFT_ROLLED
+        while ((channel < d_loaded.first || channel > d_loaded.last) &&
+               d_loaded.width() < size) {
+            const Channel count = lesser(most, size - d_loaded.width());
+            const ChannelRange next =
+                (channel < d_loaded.first
+                     ? ChannelRange{ d_loaded.first - count, d_loaded.first - 1 }
+                     : ChannelRange{ d_loaded.last + 1, d_loaded.last + count })
+                    .within(own);
+            for_each_run(next,
+                         [&](Channel /*first*/, std::size_t index, SeriesRun<Real> run) {
+                             d_team.load(d_frames, index, run);
+                         });
+            d_loaded = d_loaded.joined(next);
+        }
+    }
+
+    // Calls visit(first, index, run) for the parts of a range that cross neither the
+    // storage's seam nor the spectrum's, in which channel `first` has that index.
+    template <class Visit>
+    SPARSEFFT_STAGE void for_each_run(ChannelRange range, Visit visit) const
+    {
+        const std::size_t size = d_spectrum.size;
+        SPARSEFFT_ROLLED
+        while (range.width() > 0) {
+            const std::size_t index = wrapped(range.first, size);
+            const std::size_t kept = d_place.index_of(range.first, size);
+            const std::size_t count = lesser(range.count(), size - greater(index, kept));
+            visit(range.first, index, SeriesRun<Real>{ row(range.first), count });
+            range.first = range.at(count);
+        }
+    }
+
     SPARSEFFT_STAGE double mean_power(Series<Real> values) const
     {
         return d_team.moments(values, values, d_frames.offsets).zeroth.re /
@@ -214,7 +271,7 @@ private:
         return tone;
     }
 
-    // The last one is kept: a line is subtracted where its fit has just ended.
+    // The last one is kept: a refit starts where its line has just been put back.
     SPARSEFFT_STAGE Series<Real> oscillator_at(double position)
     {
         if (!d_is_oscillator_set || position != d_oscillator_position) {
@@ -238,6 +295,7 @@ private:
     {
         vectorised([=] {
             const ChannelRange range = load_around(line, window::reach);
+            d_changed = d_changed.joined(range);
             const Series<Real> tone = chirp_tone(line);
             const ChirpedWindow chirped(d_window, line, d_bins_per_channel);
             for_each(d_team, d_frames.count, [&](std::size_t frame) {
@@ -265,22 +323,32 @@ private:
             // A weak line has nothing to take from the ends of its lobe.
             constexpr double unnoticed_share = 2e-2;
 
-            const window::Lobe lobe = d_window.lobe(line.position);
             const Series<Real> tone = oscillator_at(line.position);
+            const window::Lobe lobe = d_window.signed_lobe(line.position);
+            const auto is_noticed = [&](int step) {
+                return line.amplitude.power() * squared(lobe.gain(step)) >=
+                       unnoticed_share * d_spectrum.background_at(lobe.home + step);
+            };
+            int reach = window::reach;
             SPARSEFFT_ROLLED
-            for (int step = -window::reach; step <= window::reach; ++step) {
-                const Channel target = lobe.home + step;
-                const Phasor<double> weight =
-                    line.amplitude *
-                    (sign * lobe.gain(step) * window::channel_sign(target));
-                if (weight.power() < unnoticed_share * d_spectrum.background_at(target)) {
-                    continue;
-                }
-                const double power = d_team.add(channel(target), weight.as<Real>(), tone);
-                store(d_team,
-                      d_spectrum.power[wrapped(target, d_spectrum.size)],
-                      static_cast<Real>(power));
+            while (reach > 2 && !is_noticed(-reach) && !is_noticed(reach)) {
+                --reach;
             }
+            const ChannelRange range =
+                ChannelRange{ lobe.home, lobe.home }.widened(reach);
+            d_changed = d_changed.joined(range);
+            ensure_loaded(range.first);
+            ensure_loaded(range.last);
+            const Phasor<Real> amplitude =
+                (line.amplitude * (sign * window::channel_sign(lobe.home))).as<Real>();
+            for_each_run(
+                range, [&](Channel first, std::size_t index, SeriesRun<Real> run) {
+                    d_team.add(run,
+                               amplitude,
+                               lobe.gains.data() + (first - lobe.home + window::reach),
+                               tone,
+                               d_spectrum.power + index);
+                });
         });
     }
 
@@ -292,6 +360,7 @@ private:
     GroupPlace d_place;
     double d_bins_per_channel;
     ChannelRange d_loaded{ 0, -1 };
+    ChannelRange d_changed = none_changed();
     double d_oscillator_position = 0;
     bool d_is_oscillator_set = false;
 };

@@ -51,42 +51,46 @@ is_significant(double drift_bins, const Frames<Real>& frames, double power, doub
 // By Newton's method, on the nearest channel. Also gives the step in drift that the
 // phase's curvature asks for, which costs nothing more.
 template <class Real, class Team>
-SPARSEFFT_VECTOR_STAGE LineFit fit_steady(GroupResidual<Real, Team>& residual,
-                                          const Plan& plan,
-                                          double position,
-                                          double& drift_step)
+SPARSEFFT_INNER_STAGE LineFit fit_steady(GroupResidual<Real, Team>& residual,
+                                         const Plan& plan,
+                                         double position,
+                                         double& drift_step)
 {
-    return vectorised([=, &residual, &plan, &drift_step]() mutable -> LineFit {
-        // The step's sixth power, times the SNR of all frames together, at which Newton's
-        // error is a tenth of what noise causes.
-        constexpr double lost_in_noise = 2e-4;
+    // The step's sixth power, times the SNR of all frames together, at which Newton's
+    // error is a tenth of what noise causes.
+    constexpr double lost_in_noise = 2e-4;
 
-        const Channel home = nearest_channel(position);
-        const auto frames = static_cast<double>(plan.frame_count);
-        const double noise = residual.spectrum().background_at(home) * frames;
-        Moments<double> sums{};
-        bool has_converged = false;
-        SPARSEFFT_ROLLED
-        for (int steps = 0;; ++steps) {
-            sums = residual.moments(home, position);
-            if (has_converged || steps == line_fit::most_steps) {
-                break;
-            }
-            const double step = newton_step_bins(sums);
-            position =
-                residual.place().confined(position + step / plan.bins_per_channel());
-            has_converged =
-                std::abs(step) < line_fit::converged_step_bins ||
-                squared(step * step * step) * sums.zeroth.power() < lost_in_noise * noise;
+    const Channel home = nearest_channel(position);
+    const auto frames = static_cast<double>(plan.frame_count);
+    const double noise = residual.spectrum().background_at(home) * frames;
+    const double bins_per_channel = plan.bins_per_channel();
+    const double channels_per_bin = 1 / bins_per_channel;
+    Moments<double> sums{};
+    Phasor<double> total{};
+    bool has_converged = false;
+    SPARSEFFT_ROLLED
+    for (int steps = 0;; ++steps) {
+        sums = residual.moments(home, position);
+        total = sums.zeroth;
+        if (has_converged || steps == line_fit::most_steps) {
+            break;
         }
-        drift_step = PhaseTrend(sums).drift_step(residual.frames().weights->times);
-        const double gain =
-            plan.window.gain_in(home, position) * window::channel_sign(home);
-        const double power = sums.zeroth.power() / squared(frames);
-        return { { { position, 0 }, sums.zeroth * (1 / (gain * frames)) },
-                 power,
-                 residual.spectrum().power_at(home) - power };
-    });
+        const double step = newton_step_bins(sums);
+        const double before = position;
+        position = residual.place().confined(position + step * channels_per_bin);
+        // The error of Taylor's series is then lost too, so no sum is taken again.
+        if (squared(step * step * step) * total.power() < lost_in_noise * noise) {
+            total = sum_after_step(sums, (position - before) * bins_per_channel);
+            break;
+        }
+        has_converged = std::abs(step) < line_fit::converged_step_bins;
+    }
+    drift_step = PhaseTrend(sums).drift_step(residual.frames().weights->times);
+    const double gain = plan.window.gain_in(home, position) * window::channel_sign(home);
+    const double power = total.power() / squared(frames);
+    return { { { position, 0 }, total * (1 / (gain * frames)) },
+             power,
+             residual.spectrum().power_at(home) - power };
 }
 
 // Frequency and drift together, by Fisher scoring.
@@ -128,42 +132,45 @@ SPARSEFFT_LONG_STAGE LineFit fit_chirp(GroupResidual<Real, Team>& residual,
 
 // The line has a drift only if one is significant against what the line leaves.
 template <class Real, class Team>
-SPARSEFFT_LONG_STAGE LineFit fit_line(GroupResidual<Real, Team>& residual,
-                                      const Plan& plan,
-                                      Chirp start,
-                                      bool may_drift = true)
+SPARSEFFT_VECTOR_STAGE LineFit fit_line(GroupResidual<Real, Team>& residual,
+                                        const Plan& plan,
+                                        Chirp start,
+                                        bool may_drift = true)
 {
-    const auto shows_drift = [&](const LineFit& fit, double drift_bins) {
-        const double background =
-            residual.spectrum().background_at(nearest_channel(fit.line.position));
-        return may_drift && plan.max_drift_bins > 0 &&
-               is_significant(drift_bins,
-                              residual.frames(),
-                              fit.power,
-                              greater(fit.left, background));
-    };
-    // A steady fit counts what the drift would explain as noise, so its test is lenient.
-    constexpr double leniency = 1.3;
+    return vectorised([=, &residual, &plan] {
+        const auto shows_drift = [&](const LineFit& fit, double drift_bins) {
+            const double background =
+                residual.spectrum().background_at(nearest_channel(fit.line.position));
+            return may_drift && plan.max_drift_bins > 0 &&
+                   is_significant(drift_bins,
+                                  residual.frames(),
+                                  fit.power,
+                                  greater(fit.left, background));
+        };
+        // A steady fit counts what the drift would explain as noise, so its test is
+        // lenient.
+        constexpr double leniency = 1.3;
 
-    // A start with a drift tries the chirp first, and one without it the steady line.
-    LineFit steady{};
-    SPARSEFFT_ROLLED
-    for (int turn = 0; turn < 2; ++turn) {
-        if ((turn == 0) == (start.drift_bins == 0)) {
-            double drift_step = 0;
-            steady = fit_steady(residual, plan, start.position, drift_step);
-            if (!shows_drift(steady, leniency * drift_step)) {
-                break;
-            }
-        } else {
-            const LineFit chirp = fit_chirp(
-                residual, plan, turn == 0 ? start : Chirp{ steady.line.position, 0 });
-            if (shows_drift(chirp, chirp.line.drift_bins)) {
-                return chirp;
+        // A start with a drift tries the chirp first, and one without it the steady line.
+        LineFit steady{};
+        SPARSEFFT_ROLLED
+        for (int turn = 0; turn < 2; ++turn) {
+            if ((turn == 0) == (start.drift_bins == 0)) {
+                double drift_step = 0;
+                steady = fit_steady(residual, plan, start.position, drift_step);
+                if (!shows_drift(steady, leniency * drift_step)) {
+                    break;
+                }
+            } else {
+                const LineFit chirp = fit_chirp(
+                    residual, plan, turn == 0 ? start : Chirp{ steady.line.position, 0 });
+                if (shows_drift(chirp, chirp.line.drift_bins)) {
+                    return chirp;
+                }
             }
         }
-    }
-    return steady;
+        return steady;
+    });
 }
 
 } // namespace gr::sparsefft

@@ -12,14 +12,17 @@
 // Fitting a line is made of loops over the frames, which each kind of team runs in its
 // own way. For the coherent fitter a team also offers:
 //
-//   load(frames, index, out)        out = one channel's values
+//   load(frames, index, run)        run = the values of the channels from `index` on, of
+//                                   which there are at most `channels_per_load`
 //   set_tone(position, frames, out) out = gain * exp(2 pi i position time)
-//   add(values, weight, tone)       values += weight * tone; gives their mean power
+//   add(run, amplitude, gains, tone, powers)
+//       adds amplitude * gains[n] * tone to the nth series, and sets its mean power
 //   mix_down(values, tone, out)     out = values * conj(tone); out may be `tone`
 //   moments(values, tone, offsets)  of values * conj(tone)
 //   total(values, first, end)       the sum of some of them
 //   transform(values, times, slots_per_frame, size)
 //       adds each value to its slot in a zeroed grid, and returns the GridPeak of its FFT
+//   searched_ahead(spectrum, peak)  the first SearchResult at a peak, if it is known
 //   oscillator(), baseband(), spare()  series of the team's own
 namespace gr::sparsefft {
 
@@ -51,6 +54,18 @@ struct Series {
     {
         re[frame] = value.re;
         im[frame] = value.im;
+    }
+};
+
+// Series that follow each other in storage.
+template <class Real>
+struct SeriesRun {
+    Series<Real> first;
+    std::size_t count;
+
+    SPARSEFFT_PORTABLE Series<Real> operator[](std::size_t index) const
+    {
+        return Series<Real>::in(first.re + 2 * first.size * index, first.size);
     }
 };
 

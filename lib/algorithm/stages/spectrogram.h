@@ -47,32 +47,45 @@ SPARSEFFT_VECTOR_STAGE void subtract_from_frames(const Team& team,
 {
     vectorised([=, &team, &plan, &frames] {
         const double bins_per_channel = plan.bins_per_channel();
-        const ChirpedWindow chirped(plan.window, line, bins_per_channel);
-        const window::Lobe steady = plan.window.lobe(line.position);
-        for_each(team, frames.count, [&](std::size_t frame) {
-            const double time = frames.times[frame];
-            const Phasor<double> value =
-                line.amplitude * (phasor<Real>(line.turns_at(time, bins_per_channel)) *
-                                  frames.gains[frame])
-                                     .template as<double>();
-            Phasor<Real>* row = frames.row(frame);
-            const auto subtract = [&](Channel channel, Phasor<double> part) {
-                // The mirror image of a real input's line is a line of its own.
-                if (const std::size_t column = wrapped(channel, frames.channels);
-                    column < frames.columns) {
-                    row[column] = row[column] - part.as<Real>();
+        const auto tone_in = [&](std::size_t frame) {
+            return phasor<Real>(line.turns_at(frames.times[frame], bins_per_channel)) *
+                   frames.gains[frame];
+        };
+        const Channel home = nearest_channel(line.position);
+        const std::size_t first = wrapped(home - window::reach, frames.channels);
+        if (line.drift_bins == 0 && first + window::lobe_channels <= frames.columns) {
+            const window::Lobe lobe = plan.window.signed_lobe(line.position);
+            std::array<Phasor<Real>, window::lobe_channels> weights;
+            for (int step = 0; step < window::lobe_channels; ++step) {
+                weights[step] =
+                    (line.amplitude * (lobe.gains[step] * window::channel_sign(home)))
+                        .as<Real>();
+            }
+            for_each(team, frames.count, [&](std::size_t frame) {
+                const Phasor<Real> tone = tone_in(frame);
+                Phasor<Real>* values = frames.row(frame) + first;
+                SPARSEFFT_INDEPENDENT
+                for (int step = 0; step < window::lobe_channels; ++step) {
+                    values[step] = values[step] - weights[step] * tone;
                 }
-            };
-            if (line.drift_bins != 0) {
-                for_each_lobe_value(
-                    chirped, line.position_at(time, bins_per_channel), value, subtract);
-                return;
-            }
-            for (int step = -window::reach; step <= window::reach; ++step) {
-                subtract(steady.home + step,
-                         value * (steady.gain(step) *
-                                  window::channel_sign(steady.home + step)));
-            }
+            });
+            return;
+        }
+        const ChirpedWindow chirped(plan.window, line, bins_per_channel);
+        for_each(team, frames.count, [&](std::size_t frame) {
+            Phasor<Real>* row = frames.row(frame);
+            for_each_lobe_value(chirped,
+                                line.position_at(frames.times[frame], bins_per_channel),
+                                line.amplitude * tone_in(frame).template as<double>(),
+                                [&](Channel channel, Phasor<double> part) {
+                                    // The mirror image of a real input's line is a line
+                                    // of its own.
+                                    if (const std::size_t column =
+                                            wrapped(channel, frames.channels);
+                                        column < frames.columns) {
+                                        row[column] = row[column] - part.as<Real>();
+                                    }
+                                });
         });
     });
 }

@@ -86,6 +86,16 @@ struct Spectrum {
         const Real middle = power_at(channel);
         return middle > power_at(channel - 1) && middle >= power_at(channel + 1);
     }
+
+    // Both is_above() and is_peak(). The first test fails for nearly all other channels,
+    // so a processor foresees its branch.
+    SPARSEFFT_PORTABLE bool is_active_peak(double level, Channel channel) const
+    {
+        const Real middle = power_at(channel);
+        const Real least = greater(static_cast<Real>(level) * background_at(channel),
+                                   power_at(channel - 1));
+        return middle >= greater(least, power_at(channel + 1)) && middle > least;
+    }
 };
 
 // The sum of term(value) over `Count` of the `size` values, from `first` on around the
@@ -139,6 +149,11 @@ struct ChannelRange {
     SPARSEFFT_PORTABLE ChannelRange within(ChannelRange bounds) const
     {
         return { greater(first, bounds.first), lesser(last, bounds.last) };
+    }
+    // With what lies between the two.
+    SPARSEFFT_PORTABLE ChannelRange joined(ChannelRange other) const
+    {
+        return { lesser(first, other.first), greater(last, other.last) };
     }
     SPARSEFFT_PORTABLE bool operator==(ChannelRange other) const
     {

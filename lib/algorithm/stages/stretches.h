@@ -81,9 +81,8 @@ public:
             };
         });
         const auto count = static_cast<double>(range.width());
-        return greater(
-            Buckets<float>::lower_edge(static_cast<std::size_t>(sums[1] / count)) - 1,
-            clamped(sums[0] / count - 1, least_snr, cautious));
+        return greater(Buckets<float>::lower_edge(static_cast<int>(sums[1] / count)) - 1,
+                       clamped(sums[0] / count - 1, least_snr, cautious));
     }
 
     // Lists at least one, since the span is known to hold a signal. The last takes in

@@ -34,7 +34,10 @@ SPARSEFFT_STAGE void lower_to_valleys(const Team& team,
     const auto level_of = [&](std::size_t run) {
         return thresholds.valley_scale * run_powers[run];
     };
-    if (highest <= depth * fold(team, runs, highest, Least{}, level_of)) {
+    const auto is_deep = [&](std::size_t run) {
+        return highest > depth * level_of(run) ? 1U : 0U;
+    };
+    if (sum(team, runs, is_deep) == 0) {
         return;
     }
 

@@ -392,7 +392,12 @@ void bind_detector(py::module_& module)
             "total_spectrum",
             [](Detector& self) {
                 const MeasuredSpectrum spectrum = self.total_spectrum();
-                return std::tuple(spectrum.frequency, spectrum.mean_db, spectrum.max_db);
+                const auto array_of = [](const auto& values) {
+                    return py::array(py::ssize_t_cast(values.size()), values.data());
+                };
+                return py::make_tuple(array_of(spectrum.frequency),
+                                      array_of(spectrum.mean_db),
+                                      array_of(spectrum.max_db));
             },
             "The frequencies, and their mean and maximum in dBFS in 1 Hz.")
         .def("reached_snr_db", &Detector::reached_snr_db)
