@@ -8,10 +8,12 @@ import pty
 import re
 import signal
 import subprocess
+import sys
 import termios
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from gnuradio import sparsefft
 
@@ -46,12 +48,36 @@ def analyze(*arguments, **options):
     return run("gr_sparsefft", "analyze", *arguments, **options)
 
 
+def test_the_order_of_the_csv_does_not_depend_on_the_steps(rng, tmp_path):
+    """Which step a row falls in depends on how far the engine's thread has come."""
+    samples = rng.normal(0, 0.01, (1_500_000, 2)).view(complex)[:, 0]
+    # The first to start is the last to end.
+    for first, end, cycles in ((50_000, 800_000, 0.1), (100_000, 120_000, -0.2)):
+        samples[first:end] += 0.1 * np.exp(2j * np.pi * cycles * np.arange(end - first))
+    samples.astype(np.complex64).tofile(path := tmp_path / "a.cf32")
+
+    def written(step_samples):
+        program = (
+            "from gnuradio.sparsefft.cli.main import main\n"
+            "from gnuradio.sparsefft.recordings import scan\n"
+            f"scan._STEP_SAMPLES = {step_samples}\n"
+            "main()"
+        )
+        flags = "--sample-rate=250k", "--random-seed=1", "--csv=-"
+        return run(sys.executable, "-c", program, "analyze", path, *flags).stdout.splitlines()
+
+    at_once = written(len(samples))
+    assert len(at_once) == 3
+    assert written(1) == at_once
+
+
 def test_the_table_csv_and_plot_of_one_run(meta, tmp_path):
     done = analyze(meta, "--csv", tmp_path / "a.csv", "--plot", tmp_path / "a.png")
     assert "48 kS/s, centre 1 MHz, start 2024-01-31T12:00:00.000Z from the SigMF" in done.stderr
     table, limits = done.stdout.split("\n\n")
     assert [row.split()[4] for row in table.splitlines()[1:]] == ["991,000.0", "1,001,234.5"]
     assert all(words in limits for words in ("Resolution", "weakest line", "shortest burst"))
+    assert "dB over the total noise" in limits
 
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
     assert [float(row["frequency"]) for row in rows] == pytest.approx([991e3, 1_001_234.5])

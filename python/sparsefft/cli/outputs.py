@@ -237,7 +237,7 @@ class Outputs:
                 writer.write(spectrum)
         recording, rate = self._recording, scan.coverage.sample_rate
         reader = SignalReader(lambda: nullcontext(recording), scan.parts, rate)
-        for signal in strongest(step.signals, 0):
+        for signal in step.signals:
             if self._csv:
                 self._csv.write(signal)
             self._write_own_samples(reader, signal, step.tracks[signal.id], warn)

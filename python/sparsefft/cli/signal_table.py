@@ -54,7 +54,8 @@ def limits(coverage: Coverage, recording: Recording, names_plan: bool) -> str:
         f"{first} to {end} {time} in {coverage.chunks:,} chunk(s) of {coverage.fft_size:,} "
         f"samples{plan}. Noise {fixed(coverage.noise_db, 1)} dBFS.",
         f"Resolution {coverage.resolution:.4g} {frequency}, "
-        f"weakest line {coverage.min_snr_db:.1f} dB SNR, shortest burst {burst} {time}.",
+        f"weakest line {coverage.min_snr_db:.1f} dB over the total noise, "
+        f"shortest burst {burst} {time}.",
     ]
     if (share := coverage.samples_read / (coverage.sample_end - coverage.sample_start)) < 0.99:
         lines.append(

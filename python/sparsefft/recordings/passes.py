@@ -29,7 +29,7 @@ from .chunking import choose_min_burst, detector_min_burst
 from .coverage import Coverage
 from .errors import OptionError
 from .recording import Capture, Recording
-from .rows import SPECTRUM_DTYPE, Signal, Track
+from .rows import SPECTRUM_DTYPE, Signal, Track, strongest
 from .settings import Settings
 from .sources import Held, Source
 
@@ -224,9 +224,13 @@ class SignalPass(Pass):
 
     def end(self, position: int, step: Step) -> None:
         self._drain(position, True, step)
+        self._collect(step)
         self._detector.finish()
         self.coverage.samples_read += self._scan.samples_read()
+        # Only these always come together. The others' steps depend on the engine's pace.
+        ended_before = len(step.signals)
         self._collect(step)
+        step.signals[ended_before:] = strongest(step.signals[ended_before:], 0)
         if (
             (nan := self._scan.first_nan()) is not None
             and self.tells_of_nan
