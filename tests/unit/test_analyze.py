@@ -237,6 +237,16 @@ def test_a_pipe_has_its_spectra_and_plot_too(tmp_path, samples):
     assert found.plot().axes[0].images
 
 
+def test_a_label_that_has_to_move_down_stands_beside_its_packet(rng):
+    samples = noise(rng, 500_000, -40)
+    for first, frequency, level in [(100_000, 0.1012, 0.2), (150_000, 0.1, 0.1)]:
+        samples[first : first + 5000] += tones(5000, frequency, level)
+    found = analyze(samples, sample_rate=250e3)
+    upper, lower = (text.get_position() for text in found.plot().axes[0].texts)
+    assert lower[1] < upper[1]
+    assert lower[0] > 155_000 / len(samples)
+
+
 def test_the_plot_marks_an_artefact_and_prefers_signals(samples):
     found = analyze(samples + 0.3, sample_rate=RATE)
     labels = [text.get_text() for text in found.plot().axes[0].texts]

@@ -246,9 +246,12 @@ def _draw_label(
     x = min(corner_x + 0.005, 1 - _LABEL_WIDTH)
     y = min(corner[1] + 0.005, 1 - _LABEL_HEIGHT)
     # Along the signal first, where a label needs no line to it.
-    along = range(max(1, int(signal.duration / np.ptp(times) / _LABEL_WIDTH)))
+    width = signal.duration / np.ptp(times)
+    along = range(max(1, int(width / _LABEL_WIDTH)))
+    # Lower down it would cover a short signal, so it goes beside that.
+    lower_x = min(x + width, 1 - _LABEL_WIDTH) if width < _LABEL_WIDTH else x
     choices = (
-        (x + step * _LABEL_WIDTH, y + rows * _LABEL_HEIGHT)
+        ((lower_x if rows < 0 else x) + step * _LABEL_WIDTH, y + rows * _LABEL_HEIGHT)
         for rows in sorted(range(-12, 13), key=abs)
         for step in along
     )
