@@ -53,6 +53,12 @@ parameters:
   dtype: int
   default: '10'
   hide: part
+- id: dynamic_range_db
+  label: Dynamic Range (dB)
+  category: Plan
+  dtype: real
+  default: '90'
+  hide: part
 - id: random_seed
   label: Random Seed
   category: Plan
@@ -175,6 +181,7 @@ asserts:
 - ${ min_burst is None or min_burst >= 0 }
 - ${ fft_size is None or 16 <= fft_size <= 2**28 }
 - ${ 1 <= sparsity <= 65536 }
+- ${ dynamic_range_db > 0 }
 - ${ abs(ppm) < 1e6 }
 - ${ settle_seconds >= 0 }
 - ${ max_devices >= 0 }
@@ -192,6 +199,7 @@ templates:
         min_snr_db=${min_snr_db},
         fft_size=${fft_size},
         sparsity=${sparsity},
+        dynamic_range_db=${dynamic_range_db},
         random_seed=${random_seed},
         max_burst_seconds=${max_burst_seconds},
         burst_bandwidth=${burst_bandwidth},
@@ -236,6 +244,8 @@ documentation: |-
   Weakest Line (min_snr_db): a lasting line's power over the whole stream's noise power. What one chunk cannot reach is summed over many, and so is reported later.
 
   FFT Size, Most Lines: the chunks in which lasting lines are measured, and how many each reports. At None a chunk lasts about 0.1 s. Events wait for their chunk.
+
+  Dynamic Range (dynamic_range_db): how far a lasting line may stand over the noise in its channel without hiding a weak neighbour. At 60 or 45, a lighter window finds weaker lines.
 
   Random Seed: a whole number fixes which samples a chunk reads.
 

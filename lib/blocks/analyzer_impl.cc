@@ -233,11 +233,12 @@ std::string analyzer_impl<Sample>::promises(const PlanSummary& plan) const
     const double rate = d_sample_rate;
     const auto size = static_cast<double>(d_fft_size);
     return fmt::format("resolution {:.4g} Hz, latency {:.3g} s, weakest line {:.1f} dB, "
-                       "shortest burst {:.3g} s",
+                       "shortest burst {:.3g} s, dynamic range {:g} dB",
                        rate / size,
                        size / rate,
                        plan.min_snr_db,
-                       static_cast<double>(plan.min_burst) / rate);
+                       static_cast<double>(plan.min_burst) / rate,
+                       plan.dynamic_range_db);
 }
 
 // A block without input would sleep for up to 250 ms.

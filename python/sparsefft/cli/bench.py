@@ -116,6 +116,7 @@ def _tell_plan(plan: PlanSummary, size: int, asked_db: float, rate: float | None
         f", short of the {asked_db:g} dB asked for" if plan.min_snr_db > asked_db else ""
     )
     _row("weakest line", f"{plan.min_snr_db:.1f} dB over the total noise{shortfall}")
+    _row("dynamic range", f"{plan.dynamic_range_db:g} dB")
     lasts = f" ({plan.min_burst / rate:.3g} s)" if rate else ""
     _row("shortest burst", f"{plan.min_burst:,} samples{lasts}")
     if rate:
