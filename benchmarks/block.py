@@ -17,6 +17,8 @@ from .scenes import REFERENCE_SNR_DB, line_scene
 STREAM_SAMPLES = 1 << 26
 LINES = 10
 ROUNDS = 15
+# GNU Radio's default of 8,192 wakes the threads so often that it limits every chain.
+BUFFER_SAMPLES = 1 << 16
 
 
 def stock_chain(size: int) -> list[Any]:
@@ -42,10 +44,13 @@ def cancelling_chain(size: int) -> list[Any]:
     ]
 
 
-def samples_per_second(path: str, chain: list[Any], messages: Any = None) -> float:
+def samples_per_second(
+    path: str, chain: list[Any], messages: Any = None, *, default_buffer: bool = False
+) -> float:
     flowgraph = gr.top_block()
     source = blocks.file_source(gr.sizeof_gr_complex, path)
-    source.set_min_output_buffer(1 << 16)
+    if not default_buffer:
+        source.set_min_output_buffer(BUFFER_SAMPLES)
     flowgraph.connect(source, *chain)
     if messages is not None:
         flowgraph.msg_connect(chain[0], "spectrum", messages, "store")
@@ -69,12 +74,13 @@ def measure(log2_size: int) -> None:
                     samples_per_second(file.name, [analyzer], messages),
                     samples_per_second(file.name, cancelling_chain(size)),
                     samples_per_second(file.name, [blocks.null_sink(gr.sizeof_gr_complex)]),
+                    samples_per_second(file.name, [make_analyzer(size)], default_buffer=True),
                 ]
             )
     scored = range(min(100, messages.num_messages()))
     spectra = [sparsefft.spectrum_from_message(messages.get_message(i)) for i in scored]
     recall = np.mean([scene.recall(spectrum.frequencies) for spectrum in spectra])
-    stock, ours, cancelling, ceiling = np.median(rates, axis=0) / 1e6
+    stock, ours, cancelling, ceiling, by_default = np.median(rates, axis=0) / 1e6
     print_row(
         f"2^{log2_size}",
         f"{stock:.0f}",
@@ -84,6 +90,7 @@ def measure(log2_size: int) -> None:
         f"{cancelling:.0f}",
         f"{cancelling / stock:.2f}",
         f"{ceiling:.0f}",
+        f"{by_default:.0f}",
     )
 
 
@@ -103,6 +110,7 @@ def main() -> None:
         "with canceller",
         "x stock",
         "null sink",
+        "analyzer, default buffer",
     )
     for log2_size in arguments.log2_sizes:
         measure(log2_size)

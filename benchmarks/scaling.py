@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What more CPU cores give: on a batch of reference scenes, and on one large signal."""
+"""What more CPU cores give: on a batch of reference scenes, and on one large signal.
+
+It fails under a gain of 1.8 on the batch, or 1.4 on the signal of 2^24.
+"""
 
 from __future__ import annotations
 

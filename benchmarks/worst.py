@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The slowest chunk of a sampled plan, over any number of lines, beside the dense plan."""
+"""The slowest chunk of the default plan, over any number of lines, beside the dense plan."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _LEEWAY = 1.25
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/benchmark worst", description=__doc__)
-    parser.add_argument("--log2-sizes", type=int, nargs="+", default=range(16, 23, 2))
+    parser.add_argument("--log2-sizes", type=int, nargs="+", default=[15, 16, 18, 20, 22])
     arguments = parser.parse_args()
     rng = np.random.default_rng(1)
 
@@ -30,19 +30,19 @@ def main() -> int:
     )
     met = True
     for log2_size in arguments.log2_sizes:
-        engines = {name: one_core_engine(algorithm=name) for name in ("sublinear", "dense")}
+        engines = {name: one_core_engine(algorithm=name) for name in ("auto", "dense")}
         times, listed = {}, 0
         for count in _COUNTS:
             samples = line_scene(rng, 1 << log2_size, count).samples
             times[count] = median_seconds(samples, engines)
-            if engines["sublinear"].sparse_fft(samples).estimated_sparsity >= 0.99 * count:
+            if engines["auto"].sparse_fft(samples).estimated_sparsity >= 0.99 * count:
                 listed = count
         sampled, dense, worst = max(
-            (seconds["sublinear"], seconds["dense"], count) for count, seconds in times.items()
+            (seconds["auto"], seconds["dense"], count) for count, seconds in times.items()
         )
         print_row(
             f"2^{log2_size}",
-            f"{1e3 * times[_COUNTS[0]]['sublinear']:.2g}",
+            f"{1e3 * times[_COUNTS[0]]['auto']:.2g}",
             f"{1e3 * sampled:.2g}",
             f"{worst:,}",
             f"{1e3 * dense:.2g}",
