@@ -29,6 +29,7 @@ void TrackSums::add(const Glimpse& glimpse, double seconds)
     one.d_time = glimpse.middle();
     one.d_frequency = glimpse.frequency;
     one.d_sweep = seconds * glimpse.drift;
+    one.d_drift_squares = seconds * squared(glimpse.drift);
     one.d_sweep_variance = squared(seconds * glimpse.drift_error);
     add(one);
 }
@@ -64,13 +65,23 @@ void TrackSums::add(const TrackSums& other)
     d_width += other.d_width;
     d_smear_seconds += other.d_smear_seconds;
     d_sweep += other.d_sweep;
+    d_drift_squares += other.d_drift_squares;
     d_sweep_variance += other.d_sweep_variance;
+}
+
+// Drifts that disagree, as a wobbling carrier's do, say little about their mean.
+Estimate TrackSums::own_drift() const
+{
+    const double mean = d_sweep / d_seconds;
+    const double spread = d_drift_squares / d_seconds - squared(mean);
+    const double scatter = d_count > 1 ? spread / static_cast<double>(d_count - 1) : 0;
+    return { mean, std::sqrt(std::max(d_sweep_variance / squared(d_seconds), scatter)) };
 }
 
 // The slope between the glimpses, or their own where they lie too close to show it.
 Estimate TrackSums::drift(double bandwidth) const
 {
-    const Estimate own{ d_sweep / d_seconds, std::sqrt(d_sweep_variance) / d_seconds };
+    const Estimate own = own_drift();
     if (d_time_spread <= 0) {
         return own;
     }

@@ -26,6 +26,7 @@ public:
     void describe(TrackEvent& event) const;
 
 private:
+    Estimate own_drift() const;
     Estimate drift(double bandwidth) const;
 
     double d_seconds = 0;
@@ -39,6 +40,7 @@ private:
     double d_energy = 0;
     double d_noise = 0;
     double d_variance = 0;
+    double d_drift_squares = 0;
     // Sums over energy. The second is of the lengths of the bands that hold their drift.
     double d_width = 0;
     double d_smear_seconds = 0;

@@ -238,6 +238,18 @@ def test_a_short_chirp_has_its_drift_and_no_width(rng, first, count, sweep):
     assert chirp["bandwidth"] < sweep / 3
 
 
+@pytest.mark.parametrize("phase", [0, 0.2, 0.4, 0.6, 0.8])
+def test_a_wobbling_carrier_has_no_drift_beyond_its_trend(rng, phase):
+    rate, swing = 48e3, 10
+    seconds = np.arange(int(8 * rate)) / rate
+    frequency = 4e3 + swing * np.sin(2 * np.pi * (seconds / 2.3 + phase))
+    carrier = 3e-3 * np.exp(2j * np.pi * np.cumsum(frequency) / rate)
+    samples = (carrier + noise(rng, len(seconds), -60)).astype("F")
+    (row,) = analyze(samples, sample_rate=rate).signals
+    trend = np.polyfit(seconds, frequency, 1)[0]
+    assert np.nan_to_num(row["drift"]) == pytest.approx(trend, abs=swing / seconds[-1])
+
+
 def test_a_wide_signal_that_was_seen_to_start_stays_one_row(rng):
     samples = noise(rng, 1_500_000, -40)
     samples[250_000:1_250_000] += flat_band(rng, 10**6, 0.05, 0.5, -26)
