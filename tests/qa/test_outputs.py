@@ -135,6 +135,12 @@ def test_a_level_out_of_reach_gets_a_warning(meta):
         assert "warning" not in analyze(meta, output, "--min-snr-db=-15").stderr
 
 
+def test_a_lowered_dynamic_range_is_stated_and_its_warning_names_the_flag(meta):
+    done = analyze(meta, "--dynamic-range-db", "40")
+    assert "Dynamic range 45 dB." in done.stdout
+    assert "raise --dynamic-range-db" in done.stderr
+
+
 def test_a_full_disk_is_an_error_that_names_the_file(meta, tmp_path):
     done = analyze(meta, "--csv", tmp_path / "a.csv", "--jsonl", "/dev/full", status=1)
     assert done.stderr.endswith("error: /dev/full: No space left on device\n")

@@ -50,7 +50,14 @@ def test_the_heaviest_window_only_flags_it():
 
 def test_analyze_warns_of_a_range_that_was_named(strong):
     with pytest.warns(UserWarning, match=BEYOND):
-        sparsefft.analyze(strong, sample_rate=1e6, dynamic_range_db=40)
+        found = sparsefft.analyze(strong, sample_rate=1e6, dynamic_range_db=40)
+    assert found.coverage.dynamic_range_db == 45
+
+
+def test_analyze_warns_of_a_range_that_no_window_reaches(strong):
+    with pytest.warns(UserWarning, match=r"\(100\) is out of reach.* 90 dB"):
+        found = sparsefft.analyze(strong, sample_rate=1e6, dynamic_range_db=100)
+    assert found.coverage.dynamic_range_db == 90
 
 
 def test_eight_bits_hold_more_than_the_lighter_windows_reach(rng, tmp_path):

@@ -14,7 +14,7 @@ WrongCall = OptionError
 
 _OPTION = re.compile(
     "`(format|sample_rate|center_freq|channel|conjugate|start|duration|fft_size|resolution"
-    "|hold|ppm|min_snr_db|min_burst|csv|sigmf)`"
+    "|hold|ppm|min_snr_db|dynamic_range_db|min_burst|csv|sigmf)`"
 )
 
 

@@ -11,6 +11,7 @@ from ..recordings.recording import Recording
 from ..recordings.rows import Signal, strongest
 from ..recordings.signal_columns import frequency_decimals, signal_columns
 from ..recordings.wording import fixed
+from ..sparsefft_python import MultiGPUConfig
 from ..tables import aligned
 
 
@@ -57,6 +58,8 @@ def limits(coverage: Coverage, recording: Recording, names_plan: bool) -> str:
         f"weakest line {coverage.min_snr_db:.1f} dB over the total noise, "
         f"shortest burst {burst} {time}.",
     ]
+    if coverage.dynamic_range_db < MultiGPUConfig().dynamic_range_db:
+        lines.append(f"Dynamic range {coverage.dynamic_range_db:g} dB.")
     if (share := coverage.samples_read / (coverage.sample_end - coverage.sample_start)) < 0.99:
         lines.append(
             f"{100 * share:.2g}% of the samples were read: a smaller --min-burst asks for "

@@ -31,6 +31,8 @@ class Coverage:
     _finite_chunks: int = field(default=0, repr=False)
     # Distinct samples, by the engine and the detector together.
     samples_read: int = 0
+    # What the engine's window reaches.
+    dynamic_range_db: float = math.nan
 
     @property
     def resolution(self) -> float:
@@ -56,6 +58,7 @@ class Coverage:
         self._add(spectrum.start, spectrum.fft_size, spectrum)
 
     def add_report(self, report: ChunkReport, fft_size: int) -> None:
+        self.dynamic_range_db = report.result.dynamic_range_db
         self._add(report.start, fft_size, report.result)
 
     def _add(self, start: int, fft_size: int, found: Spectrum | SparseFFTResult) -> None:

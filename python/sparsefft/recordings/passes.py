@@ -132,6 +132,12 @@ class Pass(ABC):
         asked_db, reached_db = self._config.min_snr_db, self.coverage.min_snr_db
         if self._settings.requires_snr and reached_db > asked_db + _UNTOLD_DB:
             self._warn(f"`min_snr_db` ({asked_db:g}) {self._shortfall(reached_db)}")
+        asked_db, reached_db = self._config.dynamic_range_db, self.coverage.dynamic_range_db
+        if reached_db < asked_db:
+            self._warn(
+                f"`dynamic_range_db` ({asked_db:g}) is out of reach: "
+                f"the heaviest window gives {reached_db:g} dB"
+            )
 
     @abstractmethod
     def _shortfall(self, reached_db: float) -> str: ...
