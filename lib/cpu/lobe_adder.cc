@@ -2,6 +2,7 @@
 #include "cpu/lobe_adder.h"
 
 #include "core/vector_code.h"
+#include "cpu/lane_sum.h"
 
 #include <algorithm>
 #include <array>
@@ -9,18 +10,6 @@
 
 namespace gr::sparsefft::cpu {
 namespace {
-
-template <class Real, std::size_t Lanes>
-SPARSEFFT_INLINE Real sum_of(const Vector<Real, Lanes>& parts)
-{
-    if constexpr (Lanes == 2) {
-        return parts[0] + parts[1];
-    } else {
-        std::array<Vector<Real, Lanes / 2>, 2> halves;
-        std::memcpy(halves.data(), &parts, sizeof parts);
-        return sum_of<Real, Lanes / 2>(halves[0] + halves[1]);
-    }
-}
 
 // With the count a constant, all the channels' energies stay in registers.
 template <class Real, std::size_t Count>
@@ -82,7 +71,7 @@ void add_to_channels(Real* values,
             }
             SPARSEFFT_UNROLLED
             for (std::size_t step = 0; step < Count; ++step) {
-                totals[step] += sum_of<Real, lanes>(energies[step]);
+                totals[step] += lane_sum<Real, lanes>(energies[step]);
             }
         }
         const Real per_frame = 1 / static_cast<Real>(frames);

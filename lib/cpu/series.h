@@ -4,6 +4,7 @@
 #include "algorithm/stages/series.h"
 #include "core/vector_code.h"
 #include "cpu/channel_loader.h"
+#include "cpu/lane_sum.h"
 #include "cpu/lobe_adder.h"
 
 #include <algorithm>
@@ -128,21 +129,9 @@ private:
         return { read(series.re + frame), read(series.im + frame) };
     }
 
-    SPARSEFFT_INLINE static Real sum_of(const Pack& pack)
-    {
-        using Floats4 = Vector<float, 4>;
-        if constexpr (lanes == 8) {
-            Floats4 half = Floats4{ pack[0], pack[1], pack[2], pack[3] } +
-                           Floats4{ pack[4], pack[5], pack[6], pack[7] };
-            half += Floats4{ half[2], half[3], half[2], half[3] };
-            return half[0] + half[1];
-        } else {
-            return (pack[0] + pack[2]) + (pack[1] + pack[3]);
-        }
-    }
     SPARSEFFT_INLINE static Phasor<Real> sum_of(const Packs& packs)
     {
-        return { sum_of(packs.re), sum_of(packs.im) };
+        return { lane_sum<Real, lanes>(packs.re), lane_sum<Real, lanes>(packs.im) };
     }
 };
 

@@ -139,12 +139,15 @@ public:
                      power_per_squared_drift * squared(moved_drift)));
     }
 
-    SPARSEFFT_STAGE int count_near(double position, double bins) const
+    SPARSEFFT_STAGE int
+    count_near(double position, double bins, std::size_t left_out = SIZE_MAX) const
     {
         int count = 0;
         for_each_near(nearest_channel(position), 2, [&](std::size_t index) {
-            count +=
-                bins_between(position, d_entries[index].line.position) < bins ? 1 : 0;
+            if (index != left_out) {
+                count +=
+                    bins_between(position, d_entries[index].line.position) < bins ? 1 : 0;
+            }
         });
         return count;
     }
@@ -268,15 +271,7 @@ private:
 
     SPARSEFFT_STAGE int count_others(std::size_t own, double bins) const
     {
-        const double position = d_entries[own].line.position;
-        int count = 0;
-        for_each_near(nearest_channel(position), 2, [&](std::size_t index) {
-            if (index != own) {
-                count +=
-                    bins_between(position, d_entries[index].line.position) < bins ? 1 : 0;
-            }
-        });
-        return count;
+        return count_near(d_entries[own].line.position, bins, own);
     }
 
     // In steady fits.
