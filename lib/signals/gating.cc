@@ -80,13 +80,15 @@ Glimpse predicted(const Track& track, double time, Link link)
 Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link)
 {
     const double half = box::seconds(glimpse) / 2;
-    const bool knows_drift = glimpse.drift_error * half <= glimpse.resolution;
-    Glimpse expected =
-        predicted(track, knows_drift ? glimpse.start : glimpse.middle(), link);
-    if (knows_drift) {
-        expected.frequency += glimpse.drift * half;
-        expected.frequency_error =
-            std::hypot(expected.frequency_error, glimpse.drift_error * half);
+    const Estimate drift = drift_of(glimpse);
+    Glimpse expected = predicted(track, glimpse.start, link);
+    expected.frequency += drift.value * half;
+    expected.frequency_error = std::hypot(expected.frequency_error, drift.error * half);
+    // The track's own drift may tell better where the glimpse's middle lies.
+    if (glimpse.drift_error * half > glimpse.resolution) {
+        const Glimpse at_middle = predicted(track, glimpse.middle(), link);
+        expected =
+            at_middle.frequency_error < expected.frequency_error ? at_middle : expected;
     }
     if (link != Link::sequel && may_be_an_onset(track) &&
         glimpse.bandwidth < like_width_ratio * expected.bandwidth) {

@@ -24,15 +24,6 @@ Estimate frequency_of(const Glimpse& glimpse)
              std::hypot(glimpse.frequency_error, centre_scatter * glimpse.bandwidth) };
 }
 
-// Without a measurement, all that is known is that it stayed within its own width.
-Estimate first_drift_of(const Glimpse& glimpse)
-{
-    return std::isfinite(glimpse.drift_error)
-               ? Estimate{ glimpse.drift, glimpse.drift_error }
-               : Estimate{ glimpse.drift,
-                           box::width(glimpse) / (3 * box::seconds(glimpse)) };
-}
-
 // A band that gains or loses a whole neighbour shifts its centre without moving: to
 // anywhere within the width that changed. This is the standard deviation.
 double centre_shift(const Glimpse& one, const Glimpse& next)
@@ -65,8 +56,16 @@ Glimpse united(const Glimpse& one, const Glimpse& other)
 
 } // namespace
 
+Estimate drift_of(const Glimpse& glimpse)
+{
+    return std::isfinite(glimpse.drift_error)
+               ? Estimate{ glimpse.drift, glimpse.drift_error }
+               : Estimate{ glimpse.drift,
+                           box::width(glimpse) / (3 * box::seconds(glimpse)) };
+}
+
 Track::State::State(const Glimpse& first)
-    : filter(first.middle(), frequency_of(first), first_drift_of(first)),
+    : filter(first.middle(), frequency_of(first), drift_of(first)),
       latest(first),
       recent_energy(box::power(first) * box::seconds(first)),
       recent_seconds(box::seconds(first))

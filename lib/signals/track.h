@@ -12,6 +12,9 @@
 
 namespace gr::sparsefft {
 
+// Without a measurement, all that is known is that it stayed within its own width.
+Estimate drift_of(const Glimpse& glimpse);
+
 // The glimpses of one transmission so far, and where they lead. Time that two glimpses
 // share counts once, for the longer: the other is what a look's edge left of it.
 class Track

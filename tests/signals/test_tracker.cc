@@ -77,6 +77,17 @@ TEST(packets_never_join_however_short_the_gap)
     }
 }
 
+TEST(a_reply_on_a_distant_channel_is_a_row_of_its_own)
+{
+    for (int step = 0; step < 100; ++step) {
+        const double turn = 0.5 + 0.0075 * step;
+        const auto rows = rows_of(3,
+                                  { planted_band(turn - 0.02, turn + 0.002, -1e5, 2e4),
+                                    planted_band(turn, turn + 0.4, 5e4, 1e4) });
+        CHECK_COUNT(rows.size(), 2);
+    }
+}
+
 TEST(a_hopper_has_a_row_for_each_hop_even_with_a_hold)
 {
     Glimpses hops;
