@@ -237,11 +237,13 @@ std::optional<Handover> handover_within(const Cells& cells,
     const Correlation correlation = correlation_of(powers_of(envelope), powers_of(other));
     const int distance = -found->hump.shared(band);
     const double score = found->change.score();
+    // Over a few frames, some hump of the whole band will mirror it by chance.
+    const bool is_near = distance <= widths_of_reach * band.size();
+    const bool is_long = all.count >= 2 * least_frames_within;
     const bool is_sure =
-        (correlation.is_significant && correlation.value < 0) ||
+        ((is_near || is_long) && correlation.is_significant && correlation.value < 0) ||
         (distance <= 0 && score > 4) ||
-        (distance <= widths_of_reach * band.size() && score > 3 &&
-         all.count >= 2 * least_frames_within && correlation.value < taking_turns);
+        (is_near && is_long && score > 3 && correlation.value < taking_turns);
     return is_sure
                ? std::optional(Handover{ found->hump, correlation.value < taking_turns })
                : std::nullopt;

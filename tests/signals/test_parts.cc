@@ -174,6 +174,24 @@ TEST(only_a_tone_that_fills_the_gaps_takes_over)
     }
 }
 
+TEST(a_few_frames_show_only_a_tone_nearby)
+{
+    const Span frames{ 100, 110 };
+    const auto is_mark = [](int frame) { return frame % 2 == 0; };
+    for (const Span space : { Span{ 68, 71 }, Span{ 200, 203 } }) {
+        PlantedCells planted;
+        const Span mark = planted.add({ frames, { 60, 63 } }, 5000, is_mark).box.channels;
+        planted.add({ frames, space }, 5000, std::not_fn(is_mark));
+        const Cells& cells = planted.cells();
+        const auto found = handover_within(cells,
+                                           { frames, 0, false, {} },
+                                           cells.along_time({ all_frames, mark }, {}),
+                                           mark,
+                                           {});
+        CHECK(found.has_value() == (space.first < 100));
+    }
+}
+
 TEST(only_an_equal_power_takes_over_at_an_end)
 {
     for (const double power : { 3.0, 50.0, 1000.0 }) {
