@@ -175,6 +175,7 @@ private:
                       d_cells.frames())) {
                 box.frames = d_message.frames;
                 d_part.hold = d_message.hold;
+                d_part.edge_error = d_message.edge_error;
                 d_part.is_keyed =
                     d_message.is_pulsed && d_message.gaps.size() >= least_keyed_gaps;
                 d_part.fade_in = fading_frames(d_envelope, box.frames, 1, level.excess);

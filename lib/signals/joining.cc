@@ -43,8 +43,10 @@ private:
             for (const std::size_t member : d_families[family].members) {
                 if (!is_spill(d_ties[member]) &&
                     d_parts[member].box.frames.shared(part.box.frames) >=
-                        -1 - std::max(
-                                 { part.hold, 4 * part.fade_in, 4 * part.fade_out })) {
+                        -1 - std::max({ part.hold,
+                                        d_parts[member].hold,
+                                        4 * part.fade_in,
+                                        4 * part.fade_out })) {
                     found.emplace_back(member, family);
                 }
             }
@@ -149,7 +151,8 @@ private:
                     2 * part.box.frames.shared(last.box.frames) >
                         part.box.frames.size() &&
                     lies_within(part.box.frames, family.box.frames) &&
-                    d_parts[family.members[0]].level > regrowth * part.level) {
+                    d_parts[family.members[0]].level > regrowth * part.level &&
+                    !d_tests.kinship().lies_apart(part, last)) {
                     d_ties[index] = Tie::spill;
                     family.members.push_back(index);
                     return true;

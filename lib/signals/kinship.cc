@@ -12,10 +12,14 @@ namespace {
 using Row = std::vector<float>;
 
 constexpr int least_frames = 8;
-// The window blurs an edge by this many frames.
-constexpr int edge_blur = 2;
 // From one frame to the next few, a level that merely fades changes by less.
 constexpr double fade_step = 8;
+
+// Two standard errors of the mean over so many places of noise.
+double chance_excess(const Profile::Place& place, int count)
+{
+    return 2 * place.noise / std::sqrt(place.looks * static_cast<float>(count));
+}
 
 } // namespace
 
@@ -56,7 +60,7 @@ std::vector<int> Kinship::calm_frames(Span frames, double level) const
     for (const Part& part : d_parts) {
         const Span during = part.box.frames.widened(1).within(frames);
         const bool comes_and_goes =
-            4 * during.size() < 3 * frames.size() || part.level > 1.5 * part.power;
+            4 * during.size() < 3 * frames.size() || is_intermittent(part);
         if (part.level > far_stronger * level && comes_and_goes && !during.is_empty()) {
             std::fill_n(
                 is_loud.begin() + (during.first - frames.first), during.size(), 1);
@@ -168,7 +172,9 @@ bool Kinship::continues(std::size_t part, std::size_t other) const
 bool Kinship::takes_over(const Part& part, const Part& other, const Box& whole) const
 {
     constexpr double alike = 1.6;
-    return has_an_edge(part.box.frames) &&
+    const bool is_amid_it =
+        part.box.frames.shared(other.box.frames.widened(-2 * edge_blur)) > 0;
+    return has_an_edge(part.box.frames) && !is_amid_it &&
            part.box.frames.shared(other.box.frames) <= 2 * edge_blur &&
            part.box.frames.shared(other.box.frames) >= -1 &&
            part.box.channels.shared(whole.channels) >= -1 &&
@@ -190,7 +196,7 @@ bool Kinship::is_keyed_by(std::size_t part, std::size_t other) const
         }
         return false;
     };
-    return frames.size() > 2 * edge_blur && is_off_near(frames.first) &&
+    return frames.size() > click_frames && is_off_near(frames.first) &&
            is_off_near(frames.end - 1) && mean > 0.7 * level_in(envelope, frames).excess;
 }
 
@@ -266,14 +272,39 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
         if (!(slid.within(all) == slid.within(spectrum.span))) {
             spectrum = d_cells.mean_spectrum({ part.box.frames, all }, {});
         }
-        const Profile::Place& place = spectrum[slid.within(spectrum.span).first];
         const double chance =
-            2 * place.noise / std::sqrt(place.looks * static_cast<float>(width));
+            chance_excess(spectrum[slid.within(spectrum.span).first], width);
         if (spectrum.mean_excess(slid) < own / 3 - std::min(chance, own / 6)) {
             return false;
         }
     }
-    return true;
+    return !lies_apart(part, other);
+}
+
+bool Kinship::lies_apart(const Part& part, const Part& other) const
+{
+    // Over a quarter of a sidelobe's width, its null is 11 dB deep.
+    constexpr double deeper_than_a_null = 30;
+    // The lines of a comb have such gaps too, and so has any spectrum of a few frames.
+    constexpr int least_width = 3;
+    const Span mine = part.box.channels;
+    const Span theirs = other.box.channels;
+    const Span gap{ std::min(mine.end, theirs.end), std::max(mine.first, theirs.first) };
+    const int width = mine.size() / 4;
+    if (width < least_width || gap.size() < width ||
+        part.box.frames.size() < least_frames) {
+        return false;
+    }
+    const Profile spectrum = d_cells.mean_spectrum({ part.box.frames, gap }, {});
+    const double own = part.power / mine.size();
+    for (int first = gap.first; first + width <= gap.end; ++first) {
+        if (spectrum.mean_excess({ first, first + width }) +
+                chance_excess(spectrum[first], width) <
+            own / deeper_than_a_null) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool Kinship::stands_alone(const Part& part, const Part& other) const
@@ -335,7 +366,7 @@ bool Kinship::is_bridged(const Part& part, const Part& other) const
 double Kinship::lead_over(const Part& part, const Part& other) const
 {
     // A click comes just as the other is half on.
-    if (part.box.frames.size() <= 2 * edge_blur) {
+    if (part.box.frames.size() <= click_frames) {
         return other.level / part.power;
     }
     const Box during =

@@ -30,6 +30,8 @@ public:
 
     // It lies on the slope that leads up to the other, and has no peak of its own.
     bool is_skirt(const Part& part, const Part& other) const;
+    // A gap between the two is wider and deeper than a null between sidelobes.
+    bool lies_apart(const Part& part, const Part& other) const;
     // It is a hump of its own, and unlike a sidelobe.
     bool stands_alone(const Part& part, const Part& other) const;
     // The band's two ends meet, so they may be the halves of one signal.

@@ -138,8 +138,8 @@ message_at(const Profile& envelope, Level level, double longest_pulse, int longe
         }
         hold = message.hold;
     }
-    message.hold =
-        std::max(message.hold, frames_to_be_certain(envelope[level.peak], level.excess));
+    message.edge_error = frames_to_be_certain(envelope[level.peak], level.excess);
+    message.hold = std::max(message.hold, message.edge_error);
     return message;
 }
 

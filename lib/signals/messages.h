@@ -18,6 +18,8 @@ struct Message {
     bool is_pulsed = false;
     // Where it is off in between.
     std::vector<Span> gaps;
+    // By how many frames noise may have moved its start or end.
+    int edge_error = 0;
 };
 
 Span longest_run(const Message& message);

@@ -7,6 +7,10 @@
 
 namespace gr::sparsefft {
 
+// The window blurs an edge by this many frames, and so spreads a click over twice that.
+inline constexpr int edge_blur = 2;
+inline constexpr int click_frames = 2 * edge_blur;
+
 // One hump of the spectrum, for as long as it keeps its level. A transmission has one or
 // more: the tones of FSK, its sidebands, its key clicks.
 struct Part {
@@ -15,6 +19,7 @@ struct Part {
     Span skirts;
     // As in a Message.
     int hold = 0;
+    int edge_error = 0;
     // As fading_frames() gives them.
     int fade_in = 0;
     int fade_out = 0;
@@ -34,6 +39,9 @@ inline Box claim_of(const Part& part) { return part.box.widened(1); }
 
 // All that stands out from the floor, outside what is `taken`. The densest comes first.
 std::vector<Part> find_parts(const Cells& cells, Boxes taken);
+
+// It is off for a third of its time or more.
+inline bool is_intermittent(const Part& part) { return part.level > 1.5 * part.power; }
 
 inline double energy_of(const Part& part) { return part.power * part.box.frames.size(); }
 

@@ -51,6 +51,19 @@ Boxes claims_of_others(const std::vector<Part>& parts, const Family& family)
     return claims;
 }
 
+// An echo or a click may well be another sender's, and far too strong to count in this
+// one's width. Only the width of keying is made of its clicks.
+bool may_widen(const std::vector<Part>& parts, const Family& family, std::size_t member)
+{
+    constexpr int much_longer = 8;
+    const int frames = parts[member].box.frames.size();
+    const bool is_click =
+        frames <= click_frames && much_longer * frames < family.box.frames.size();
+    const bool is_echo = std::find(family.echoes.begin(), family.echoes.end(), member) !=
+                         family.echoes.end();
+    return !is_echo && (!is_click || is_intermittent(parts[family.members[0]]));
+}
+
 } // namespace
 
 Subject subject_of(const std::vector<Part>& parts, const Family& family)
@@ -61,7 +74,9 @@ Subject subject_of(const std::vector<Part>& parts, const Family& family)
     for (const std::size_t member : family.members) {
         subject.claims.push_back(
             Box{ parts[member].box.frames, parts[member].skirts }.widened(1));
-        subject.channels = subject.channels.hull(parts[member].skirts);
+        if (may_widen(parts, family, member)) {
+            subject.channels = subject.channels.hull(parts[member].skirts);
+        }
     }
     for (const std::size_t echo : family.echoes) {
         subject.echoes.push_back(claim_of(parts[echo]));

@@ -13,7 +13,7 @@ struct Subject {
     // The claims of all its parts, and of its echoes among them.
     Boxes claims;
     Boxes echoes;
-    // The channels of all its parts.
+    // The channels of the parts that count in its width.
     Span channels;
     // The cells that belong to other transmissions.
     Boxes others;

@@ -13,6 +13,16 @@ constexpr int brief_frames = 8;
 // Sidebands lie within this many widths.
 constexpr int widths_of_sidebands = 8;
 
+// A pulse that the other's start or end has cut short, and so made wider and weaker.
+bool is_cut_pulse(const Part& part, const Part& other)
+{
+    const Box& own = part.box;
+    const int gap = -own.frames.shared(other.box.frames);
+    return own.frames.size() <= click_frames && other.box.frames.size() > brief_frames &&
+           gap >= 0 && gap <= std::max(other.hold, 1) && part.level < other.level &&
+           -own.channels.shared(other.box.channels) < own.channels.size() / 2;
+}
+
 } // namespace
 
 // How a part lies against one member of a family, and against the family's box.
@@ -36,6 +46,8 @@ struct Ties::Pair {
     // It is within this transmission, or within others of the same sender.
     bool is_during = false;
     bool lasts_as_long = false;
+    // It starts and ends by itself, and with the second it is also much shorter.
+    bool has_own_edges = false;
     bool has_own_times = false;
 };
 
@@ -60,6 +72,18 @@ std::vector<Span> Ties::times_of(std::size_t member) const
     return times;
 }
 
+// It is surely on before the member's transmitter or after it, which then is no cause.
+bool Ties::outlasts(const Pair& pair) const
+{
+    Span cause = pair.whole.frames;
+    for (const Span time : times_of(pair.member)) {
+        cause = cause.hull(time);
+    }
+    const Part& part = d_parts[pair.part];
+    return cause.widened(edge_blur + part.edge_error).shared(part.box.frames) <
+           part.box.frames.size();
+}
+
 Tie Ties::between(std::size_t index,
                   std::size_t member,
                   bool is_core,
@@ -70,6 +94,9 @@ Tie Ties::between(std::size_t index,
     if (is_core && (d_kinship.continues(index, member) ||
                     d_kinship.takes_over(part, other, whole))) {
         return Tie::sequel;
+    }
+    if (is_core && is_cut_pulse(part, other)) {
+        return Tie::spill;
     }
     if (part.box.frames.shared(other.box.frames) < -1) {
         return Tie::none;
@@ -94,17 +121,21 @@ Ties::Pair Ties::pair_of(std::size_t index, std::size_t member, const Box& whole
     Pair pair{ index, member, whole };
     pair.lead = d_kinship.lead_over(part, d_parts[member]);
     pair.distance = -part.box.channels.shared(whole.channels);
-    // A weak part's edges are uncertain, and a preamble may spill less than the rest.
-    pair.tolerance = std::min(part.hold, frames.size() / 4) + frames.size() / 20;
+    // A weak part's edges are uncertain, and a preamble may spill less than the rest. The
+    // gaps of keying explain a late start only if the member could cause them.
+    const Part& other = d_parts[member];
+    const int slack =
+        is_intermittent(other) || other.has_tones ? part.hold : part.edge_error;
+    pair.tolerance = std::min(slack, frames.size() / 4) + frames.size() / 20;
     pair.touches = claim_of(d_parts[member]).meets(claim_of(part));
     pair.is_within = lies_within(frames, whole.frames);
     pair.is_during =
         pair.is_within ||
         (pair.lead > sidelobe && d_kinship.is_only_during(index, times_of(member)));
     pair.lasts_as_long = pair.is_within && 2 * frames.size() > whole.frames.size();
-    pair.has_own_times = pair.is_within && !pair.lasts_as_long &&
-                         frames.size() > brief_frames &&
+    pair.has_own_edges = pair.is_within && frames.size() > brief_frames &&
                          !d_kinship.shares_an_edge(frames, whole.frames, pair.tolerance);
+    pair.has_own_times = pair.has_own_edges && !pair.lasts_as_long;
     return pair;
 }
 
@@ -114,7 +145,7 @@ Tie Ties::by_shape(const Pair& pair) const
     const Part& part = d_parts[pair.part];
     const Part& other = d_parts[pair.member];
     const bool may_be_a_neighbour =
-        pair.lead < regrowth && ((pair.has_own_times && 2 * other.box.channels.size() >
+        pair.lead < regrowth && ((pair.has_own_edges && 2 * other.box.channels.size() >
                                                             part.box.channels.size()) ||
                                  !d_kinship.has_an_edge(pair.whole.frames));
     const bool is_skirt =
@@ -123,7 +154,8 @@ Tie Ties::by_shape(const Pair& pair) const
         d_kinship.is_skirt(part, other) &&
         !(may_be_a_neighbour && d_kinship.stands_alone(part, other));
     // At a peak of its deviation, FM has all its power just outside its usual band.
-    const bool is_a_peak = pair.is_within && 2 * part.box.frames.size() <= brief_frames &&
+    const int longest_peak = pair.touches ? brief_frames : click_frames;
+    const bool is_a_peak = pair.is_within && part.box.frames.size() <= longest_peak &&
                            2 * pair.distance < pair.whole.channels.size() &&
                            2 * pair.lead > 1;
     return is_skirt || is_a_peak ? pair.as_weaker() : Tie::none;
@@ -140,11 +172,13 @@ Tie Ties::by_timing(const Pair& pair) const
         const bool is_under_its_mask = pair.is_during && !pair.has_own_times &&
                                        d_kinship.has_an_edge(whole.frames) &&
                                        pair.distance < whole.channels.size();
-        if (is_under_its_mask ||
-            d_kinship.shares_edges(frames, whole.frames, pair.tolerance)) {
+        if ((is_under_its_mask ||
+             d_kinship.shares_edges(frames, whole.frames, pair.tolerance)) &&
+            !outlasts(pair)) {
             return Tie::echo;
         }
-        if (pair.is_within && d_kinship.is_keyed_by(pair.part, pair.member)) {
+        if (pair.is_within && d_kinship.is_keyed_by(pair.part, pair.member) &&
+            !outlasts(pair)) {
             return Tie::spill;
         }
     } else if (d_kinship.shares_edges(frames, whole.frames, 0)) {
@@ -188,7 +222,9 @@ Tie Ties::by_envelope(const Pair& pair) const
                                                        part.box.channels.size())) {
         return pair.lead > sidelobe ? Tie::spill : Tie::none;
     }
-    return pair.lead > 0.5 ? pair.as_weaker() : Tie::none;
+    // What comes and goes by itself follows the other only by chance, unless it is spill.
+    return pair.lead > (pair.has_own_times ? sidelobe : 0.5) ? pair.as_weaker()
+                                                             : Tie::none;
 }
 
 } // namespace gr::sparsefft

@@ -23,7 +23,7 @@ inline bool is_spill(Tie tie) { return tie == Tie::spill || tie == Tie::echo; }
 // Nearly all of them, and to within the window's blur.
 inline bool lies_within(Span frames, Span other)
 {
-    return 10 * frames.shared(other.widened(2)) >= 9 * frames.size();
+    return 10 * frames.shared(other.widened(edge_blur)) >= 9 * frames.size();
 }
 
 // Weighs the tests of Kinship, to say how one part belongs to another.
@@ -45,6 +45,7 @@ private:
     struct Pair;
 
     std::vector<Span> times_of(std::size_t member) const;
+    bool outlasts(const Pair& pair) const;
     Pair pair_of(std::size_t index, std::size_t member, const Box& whole) const;
     Tie by_shape(const Pair& pair) const;
     Tie by_timing(const Pair& pair) const;

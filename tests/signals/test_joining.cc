@@ -125,6 +125,89 @@ TEST(a_skirt_has_no_peak_of_its_own)
     }
 }
 
+TEST(a_wide_neighbour_behind_a_clear_gap_is_no_skirt)
+{
+    PlantedCells planted;
+    const Parts parts{ planted.add({ all_frames, { 60, 63 } }, 5000),
+                       planted.add({ all_frames, { 83, 133 } }, 100) };
+    planted.add({ all_frames, { 133, 180 } }, 50);
+    const Cells& cells = planted.cells();
+    CHECK(Kinship(cells, parts).lies_apart(parts[1], parts[0]));
+    CHECK_COUNT(families_of(cells, parts).size(), 2);
+}
+
+TEST(the_null_between_sidelobes_is_no_gap)
+{
+    constexpr int lobe = 24;
+    PlantedCells planted;
+    for (int step = 1; step < 4 * lobe; ++step) {
+        const double phase = M_PI * step / lobe;
+        planted.add({ all_frames, { 60 + step, 61 + step } },
+                    1e5 * std::pow(std::sin(phase) / phase, 2));
+    }
+    const auto sidelobe = [](int order) {
+        Part part;
+        part.box = { all_frames,
+                     Span{ 60 + order * lobe, 61 + (order + 1) * lobe }.widened(-3) };
+        part.power = 0.6e5 * lobe / std::pow(M_PI * (order + 0.5), 2);
+        return part;
+    };
+    const Parts parts{ sidelobe(1), sidelobe(2) };
+    CHECK(!Kinship(planted.cells(), parts).lies_apart(parts[1], parts[0]));
+}
+
+TEST(what_starts_before_a_strong_packet_is_not_its_spur)
+{
+    for (const int lateness : { -8, 8 }) {
+        PlantedCells planted;
+        const Parts parts{ planted.add({ packet, { 60, 70 } }, 5000),
+                           planted.add({ { 100 + lateness, 300 }, { 200, 203 } }, 50) };
+        CHECK_COUNT(families_of(planted.cells(), parts).size(), lateness < 0 ? 2 : 1);
+    }
+}
+
+TEST(a_steady_packet_has_no_keyed_spur_that_starts_late)
+{
+    PlantedCells planted;
+    Parts parts{ planted.add({ { 100, 512 }, { 60, 70 } }, 5000),
+                 planted.add({ { 160, 512 }, { 200, 203 } }, 50, random_keying(3)) };
+    parts[1].hold = 60;
+    CHECK_COUNT(families_of(planted.cells(), parts).size(), 2);
+}
+
+TEST(a_cut_pulse_within_the_hold_belongs_to_its_train)
+{
+    for (const int gap : { 8, 40 }) {
+        PlantedCells planted;
+        Parts parts{ planted.add({ packet, { 60, 64 } }, 5000, random_keying(4)),
+                     planted.add({ { 300 + gap, 302 + gap }, { 55, 69 } }, 100) };
+        parts[0].hold = 30;
+        CHECK_COUNT(families_of(planted.cells(), parts).size(), gap < 30 ? 1 : 2);
+    }
+}
+
+TEST(nothing_takes_over_in_the_middle_of_a_carrier)
+{
+    PlantedCells planted;
+    const Parts parts{ planted.add({ packet, { 60, 63 } }, 300),
+                       planted.add({ { 200, 204 }, { 63, 93 } }, 30),
+                       planted.add({ { 298, 302 }, { 63, 93 } }, 30) };
+    const Kinship kinship(planted.cells(), parts);
+    CHECK(!kinship.takes_over(parts[1], parts[0], parts[0].box));
+    CHECK(kinship.takes_over(parts[2], parts[0], parts[0].box));
+}
+
+TEST(neither_a_click_nor_an_echo_counts_in_a_steady_signals_width)
+{
+    PlantedCells planted;
+    const Parts parts{ planted.add({ packet, { 60, 63 } }, 5000),
+                       planted.add({ packet, { 200, 203 } }, 50),
+                       planted.add({ { 200, 202 }, { 20, 120 } }, 10) };
+    const std::vector<Family> families = families_of(planted.cells(), parts);
+    CHECK_COUNT(families.size(), 1);
+    CHECK(subject_of(parts, families[0]).channels == Span{ 60, 63 });
+}
+
 TEST(a_spur_shares_its_causes_edges_and_a_weak_packet_does_not)
 {
     for (const Span frames : { packet, Span{ 150, 250 } }) {
