@@ -119,7 +119,9 @@ private:
         const Track& track = entry.track;
         const double gap = glimpse.start - track.end();
         if (gap < 0 && track.was_seen_during(glimpse, d_look_number)) {
-            return Link::overlap;
+            return lie_side_by_side(track.latest(), glimpse, d_rules)
+                       ? std::nullopt
+                       : std::optional(Link::overlap);
         }
         const double margin = time_margin(glimpse, d_look);
         if (entry.last_look != d_look_number && track.is_cut() &&

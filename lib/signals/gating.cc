@@ -143,6 +143,18 @@ double line_reach_hz(const Glimpse& expected, const Glimpse& line, double tolera
            gate_errors * distance_error(expected, line);
 }
 
+bool lie_side_by_side(const Glimpse& one, const Glimpse& other, const TrackRules& rules)
+{
+    const auto leeway = [](const Glimpse& band) {
+        return band.resolution + std::abs(band.drift) * box::seconds(band) / 2;
+    };
+    return !box::is_line(one) && !box::is_line(other) &&
+           box::shared_seconds(one, other) > 0 &&
+           -box::shared_hz(one, other) > leeway(one) + leeway(other) +
+                                             rules.tolerance_hz +
+                                             gate_errors * distance_error(one, other);
+}
+
 bool are_alike(const Glimpse& one, const Glimpse& other)
 {
     return width_ratio(one, other) <= like_width_ratio &&

@@ -24,8 +24,8 @@ enum class Link {
 // a short packet's unknown drift would open the gate to every other channel.
 Glimpse predicted(const Track& track, double time, Link link);
 
-// The same at a glimpse's middle. One that knows its own drift is met at its start, so
-// that the drift may change between the two.
+// The same at a glimpse's middle. It is met at its start if its own drift, or its width,
+// then tells more. So the drift may change between the two.
 Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link);
 
 // The negative log-likelihood that the glimpse is the expected one, up to a constant.
@@ -37,6 +37,9 @@ std::optional<double> mismatch(const Glimpse& expected,
 
 // No line that passes the gate lies further from the expected frequency.
 double line_reach_hz(const Glimpse& expected, const Glimpse& line, double tolerance_hz);
+
+// Whether two bands are on at once without meeting, wherever each has drifted.
+bool lie_side_by_side(const Glimpse& one, const Glimpse& other, const TrackRules& rules);
 
 // Whether they are two measurements of one thing, with its place, width and level.
 bool are_alike(const Glimpse& one, const Glimpse& other);

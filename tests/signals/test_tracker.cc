@@ -77,13 +77,14 @@ TEST(packets_never_join_however_short_the_gap)
     }
 }
 
-TEST(a_reply_on_a_distant_channel_is_a_row_of_its_own)
+TEST(a_reply_on_another_channel_is_a_row_of_its_own)
 {
-    for (int step = 0; step < 100; ++step) {
-        const double turn = 0.5 + 0.0075 * step;
-        const auto rows = rows_of(3,
-                                  { planted_band(turn - 0.02, turn + 0.002, -1e5, 2e4),
-                                    planted_band(turn, turn + 0.4, 5e4, 1e4) });
+    for (const double distance : { 2.4e4, 1.5e5 }) {
+        // They overlap in time, and each look is left one of them.
+        const auto rows = rows_of(2, [&](int index, double, double) {
+            return Glimpses{ index == 0 ? planted_band(0.85, 0.88, 0, 2e4)
+                                        : planted_band(0.87, 1.3, distance, 2e4) };
+        });
         CHECK_COUNT(rows.size(), 2);
     }
 }
