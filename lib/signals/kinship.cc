@@ -174,7 +174,7 @@ bool Kinship::takes_over(const Part& part, const Part& other, const Box& whole) 
     constexpr double alike = 1.6;
     const bool is_amid_it =
         part.box.frames.shared(other.box.frames.widened(-2 * edge_blur)) > 0;
-    return has_an_edge(part.box.frames) && !is_amid_it &&
+    return has_an_edge(part.box.frames) && !(is_amid_it && is_steady(other)) &&
            part.box.frames.shared(other.box.frames) <= 2 * edge_blur &&
            part.box.frames.shared(other.box.frames) >= -1 &&
            part.box.channels.shared(whole.channels) >= -1 &&

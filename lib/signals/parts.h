@@ -43,6 +43,12 @@ std::vector<Part> find_parts(const Cells& cells, Boxes taken);
 // It is off for a third of its time or more.
 inline bool is_intermittent(const Part& part) { return part.level > 1.5 * part.power; }
 
+// It keeps to its channels, and stays on.
+inline bool is_steady(const Part& part)
+{
+    return !is_intermittent(part) && !part.has_tones;
+}
+
 inline double energy_of(const Part& part) { return part.power * part.box.frames.size(); }
 
 // Places in the list.

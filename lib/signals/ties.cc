@@ -123,9 +123,7 @@ Ties::Pair Ties::pair_of(std::size_t index, std::size_t member, const Box& whole
     pair.distance = -part.box.channels.shared(whole.channels);
     // A weak part's edges are uncertain, and a preamble may spill less than the rest. The
     // gaps of keying explain a late start only if the member could cause them.
-    const Part& other = d_parts[member];
-    const int slack =
-        is_intermittent(other) || other.has_tones ? part.hold : part.edge_error;
+    const int slack = is_steady(d_parts[member]) ? part.edge_error : part.hold;
     pair.tolerance = std::min(slack, frames.size() / 4) + frames.size() / 20;
     pair.touches = claim_of(d_parts[member]).meets(claim_of(part));
     pair.is_within = lies_within(frames, whole.frames);
