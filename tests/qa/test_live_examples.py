@@ -135,7 +135,7 @@ def test_the_first_look_shows_its_tones_and_its_band(load):
 def test_the_receiver_logs_its_signal_and_retunes_on_a_click(load, tmp_path):
     graph = load("soapy_receiver")
     tone_hz = 433.92e6 + TONE * 2.4e6
-    recorder = Recorder(graph, graph.analyzer)
+    recorder = Recorder(graph, graph.detector)
 
     def logged():
         (log,) = tmp_path.glob("signals_*.csv")
