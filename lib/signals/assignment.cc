@@ -119,7 +119,7 @@ private:
         const Track& track = entry.track;
         const double gap = glimpse.start - track.end();
         if (gap < 0 && track.was_seen_during(glimpse, d_look_number)) {
-            return lie_side_by_side(track.latest(), glimpse, d_rules)
+            return miss_each_other(track.latest(), glimpse, d_rules)
                        ? std::nullopt
                        : std::optional(Link::overlap);
         }

@@ -143,7 +143,7 @@ double line_reach_hz(const Glimpse& expected, const Glimpse& line, double tolera
            gate_errors * distance_error(expected, line);
 }
 
-bool lie_side_by_side(const Glimpse& one, const Glimpse& other, const TrackRules& rules)
+bool miss_each_other(const Glimpse& one, const Glimpse& other, const TrackRules& rules)
 {
     const auto leeway = [](const Glimpse& band) {
         return band.resolution + std::abs(band.drift) * box::seconds(band) / 2;

@@ -39,7 +39,7 @@ std::optional<double> mismatch(const Glimpse& expected,
 double line_reach_hz(const Glimpse& expected, const Glimpse& line, double tolerance_hz);
 
 // Whether two bands are on at once without meeting, wherever each has drifted.
-bool lie_side_by_side(const Glimpse& one, const Glimpse& other, const TrackRules& rules);
+bool miss_each_other(const Glimpse& one, const Glimpse& other, const TrackRules& rules);
 
 // Whether they are two measurements of one thing, with its place, width and level.
 bool are_alike(const Glimpse& one, const Glimpse& other);
