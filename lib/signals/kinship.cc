@@ -15,12 +15,6 @@ constexpr int least_frames = 8;
 // From one frame to the next few, a level that merely fades changes by less.
 constexpr double fade_step = 8;
 
-// Two standard errors of the mean over so many places of noise.
-double chance_excess(const Profile::Place& place, int count)
-{
-    return 2 * place.noise / std::sqrt(place.looks * static_cast<float>(count));
-}
-
 } // namespace
 
 Kinship::Kinship(const Cells& cells, const std::vector<Part>& parts)
@@ -272,8 +266,9 @@ bool Kinship::is_skirt(const Part& part, const Part& other) const
         if (!(slid.within(all) == slid.within(spectrum.span))) {
             spectrum = d_cells.mean_spectrum({ part.box.frames, all }, {});
         }
+        const Profile::Place& place = spectrum[slid.within(spectrum.span).first];
         const double chance =
-            chance_excess(spectrum[slid.within(spectrum.span).first], width);
+            2 * place.noise / std::sqrt(place.looks * static_cast<float>(width));
         if (spectrum.mean_excess(slid) < own / 3 - std::min(chance, own / 6)) {
             return false;
         }
@@ -298,8 +293,8 @@ bool Kinship::lies_apart(const Part& part, const Part& other) const
     const Profile spectrum = d_cells.mean_spectrum({ part.box.frames, gap }, {});
     const double own = part.power / mine.size();
     for (int first = gap.first; first + width <= gap.end; ++first) {
-        if (spectrum.mean_excess({ first, first + width }) +
-                chance_excess(spectrum[first], width) <
+        // With its noise, since lasting sidelobes lift the floor above their nulls.
+        if (spectrum.mean_excess({ first, first + width }) + spectrum[first].noise <
             own / deeper_than_a_null) {
             return true;
         }
