@@ -220,9 +220,9 @@ Tie Ties::by_envelope(const Pair& pair) const
                                                        part.box.channels.size())) {
         return pair.lead > sidelobe ? Tie::spill : Tie::none;
     }
-    // What comes and goes by itself follows the other only by chance, unless it is spill.
-    return pair.lead > (pair.has_own_times ? sidelobe : 0.5) ? pair.as_weaker()
-                                                             : Tie::none;
+    // What comes and goes by itself follows a core only by chance, unless it is spill.
+    const double least_lead = pair.has_own_times && pair.is_core ? sidelobe : 0.5;
+    return pair.lead > least_lead ? pair.as_weaker() : Tie::none;
 }
 
 } // namespace gr::sparsefft
