@@ -24,8 +24,8 @@ enum class Link {
 // a short packet's unknown drift would open the gate to every other channel.
 Glimpse predicted(const Track& track, double time, Link link);
 
-// The same at a glimpse's middle. It is met at its start if its own drift, or its width,
-// then tells more. So the drift may change between the two.
+// The same at a glimpse's middle. The track is carried only to the glimpse's start if the
+// glimpse knows its own drift, or if that leaves the smaller error.
 Glimpse predicted(const Track& track, const Glimpse& glimpse, Link link);
 
 // The negative log-likelihood that the glimpse is the expected one, up to a constant.

@@ -46,8 +46,9 @@ struct Ties::Pair {
     // It is within this transmission, or within others of the same sender.
     bool is_during = false;
     bool lasts_as_long = false;
-    // It starts and ends by itself, and with the second it is also much shorter.
+    // It starts and ends by itself.
     bool has_own_edges = false;
+    // It does so, and is also much shorter.
     bool has_own_times = false;
 };
 
